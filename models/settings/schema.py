@@ -1,25 +1,18 @@
 """The whole of the settings: the shipped watchlist with the user's file laid over it."""
 
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
-from pydantic import AfterValidator, ConfigDict, Field, ValidationInfo, field_validator, model_validator
+from pydantic import ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 from models.base import Frozen
+from models.settings.addresses import Address
+from models.settings.alerts import Alerts
 from models.settings.carriers import Carrier
 from models.settings.inventories import Inventory
 from models.settings.names import plain
 from models.settings.policy import Acceptance, Days, KnownBuild, Override, SlaPolicy
 from models.settings.watchlist import Engine, Name, Pin, Product, github_slug
-
-
-def _web_address(text: str) -> str:
-    if not text.startswith(("http://", "https://", "${")):
-        raise ValueError("must start with http:// or https://")
-    return text
-
-
-Address = Annotated[str, AfterValidator(_web_address)]
 
 
 class Sources(Frozen):
@@ -48,12 +41,6 @@ class Schedules(Frozen):
     git: str
     sla: str
     release_feed_seconds: int = Field(ge=1)
-
-
-class Alerts(Frozen):
-    webhooks: tuple[Address, ...] = ()
-    apprise: tuple[str, ...] = ()
-    heartbeat: Address | None = None
 
 
 class ProductChoice(Frozen):
