@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from models.alerting.payload import Alert, Kind
+from models.alert_kinds import Kind
+from models.alerting.payload import Alert
 
 # Slack rejects a section of more than 3,000 characters, and escaping makes a text longer.
 _BODY_CHARACTERS = 2400

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from models.alerting.payload import Details, Kind
+from models.alert_kinds import Kind
+from models.alerting.payload import Details
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,11 @@
 """What an alert says. The webhook sends these models as JSON, and the outbox stores them so."""
 
 from datetime import date
-from typing import Literal
 
 from pydantic import Field
 
+from models.alert_kinds import Kind
 from models.base import Frozen
-
-Kind = Literal[
-    "exposure", "due_soon", "breach", "frozen", "pin_unknown", "review", "source_stale", "run_failed",
-    "resolved", "summary", "test",
-]  # fmt: skip
 
 
 class _Payload(Frozen, validate_by_name=True, serialize_by_alias=True):

@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
+from models.alert_kinds import Kind
 from models.alerting.incidents import Condition
 from models.alerting.overview import Overview
-from models.alerting.payload import Details, Kind, OpenIncident
+from models.alerting.payload import Details, OpenIncident
 from models.rows import ANY_ENGINE, ExposureGroup, PinGroup, SourceRow
 from pipelines.render import words
 from pipelines.sources.registry import KIND_NAMED

@@ -21,7 +21,9 @@ app = typer.Typer()
 @app.command()
 def alerts(
     context: typer.Context,
-    test: Annotated[bool, typer.Option("--test", help="Send a test message to every channel.")] = False,
+    test: Annotated[
+        bool, typer.Option("--test", help="Send a test message to every channel, and show whom each route reaches.")
+    ] = False,
     as_of: AsOf = None,
     product: Product = None,
     engine: Engine = None,
@@ -31,7 +33,7 @@ def alerts(
     if test:
         from pipelines.cli.commands.sync import send_test  # listing does without the channels' libraries
 
-        raise typer.Exit(send_test(context.obj))
+        raise typer.Exit(send_test(context.obj, format))
     with Reader.open(context.obj, format, as_of, product, engine, vuln) as reader:
         table = reader.queries.alerts()
         reader.printer.table(layouts.ALERTS, table, "No alerts.")

@@ -8,6 +8,8 @@ import typer
 
 from pipelines.alerting import dispatch
 from pipelines.alerting.dispatch import SYNC_JOB, Dispatch
+from pipelines.alerting.reach import ReachRow
+from pipelines.alerting.receivers import check_addresses
 from pipelines.cli.commands.status import show_status
 from pipelines.cli.exits import Exit
 from pipelines.cli.options import (
@@ -16,16 +18,26 @@ from pipelines.cli.options import (
     Format,
     Offline,
 )
+from pipelines.cli.output import Table
 from pipelines.cli.reader import Reader
 from pipelines.home.paths import Workspace
 from pipelines.home.refresh import rebuild
 from pipelines.home.settings import load_settings
 from pipelines.render import words
+from pipelines.render.layouts import Column, Layout
 from pipelines.render.terminal import Terminal
 from pipelines.sources.registry import KIND_NAMED, expected_sources
 from pipelines.sources.runner import Outcome
 
 _MOST_NOTES = 20
+_MOST_GAPS = 3
+_REACH: Layout[ReachRow] = [
+    Column("Route", lambda row: row.route),
+    Column("Gets", lambda row: row.filters, wraps=True),
+    Column("Reaches", lambda row: ", ".join(row.owners) or "no owner's pins", wraps=True),
+    Column("Channels", lambda row: ", ".join(row.channels), wraps=True),
+    Column("Accepted", lambda row: row.accepted),
+]
 
 app = typer.Typer()
 
@@ -65,7 +77,7 @@ def sync(
 ) -> None:
     workspace = _with_last_config(context.obj)
     settings = load_settings(workspace.config)
-    dispatch.check_addresses(settings)
+    check_addresses(settings)
     progress = _Progress(sum(KIND_NAMED[each.kind].is_local or not offline for each in expected_sources(settings)))
     with progress.status:
         from pipelines.defs.build import run_job
@@ -84,6 +96,8 @@ def sync(
         if not reader.printer.is_for_people:
             reader.printer.notes(words.failures(failed))
     _report_failures(progress.dispatch)
+    for gap in words.capped(progress.dispatch.gaps, _MOST_GAPS, "pinlag alerts --test"):
+        print(words.printable(gap), file=sys.stderr)
     raise typer.Exit(Exit.COULD_NOT_TELL if failed and status == Exit.FINE else status)
 
 
@@ -102,19 +116,23 @@ def serve(
     from pipelines.defs.resources import Runtime
 
     workspace = _with_last_config(context.obj)
-    dispatch.check_addresses(load_settings(workspace.config))
+    check_addresses(load_settings(workspace.config))
     print("Starting Dagster...", file=sys.stderr)
     was_stopped = server.serve(Runtime.of(workspace, offline), port, lambda line: print(line, flush=True))
     raise typer.Exit(Exit.FINE if was_stopped else Exit.COULD_NOT_TELL)
 
 
-def send_test(workspace: Workspace) -> Exit:
+def send_test(workspace: Workspace, format: Format) -> Exit:
     workspace = _with_last_config(workspace)
     settings = load_settings(workspace.config)
+    check_addresses(settings)
     if not workspace.published.exists():
         rebuild(workspace, settings)
-    dispatched = dispatch.send_test(workspace, settings)
+    with Reader.open(workspace, format) as reader:
+        pins = reader.queries.pin_groups().rows
+    dispatched, reach = dispatch.send_test(workspace, settings, pins)
+    reader.printer.table(_REACH, Table(ReachRow, reach))
+    accepted = [] if dispatched.failures else ["Every channel accepted the test message."]
+    reader.printer.notes([*accepted, *dispatched.gaps])
     _report_failures(dispatched)
-    if not dispatched.failures:
-        print("Every channel accepted the test message.")
     return Exit.COULD_NOT_TELL if dispatched.failures else Exit.FINE

@@ -1,0 +1,9 @@
+"""The kinds of alerts, which both the payload and the routes name."""
+
+from typing import Literal
+
+Kind = Literal[
+    "exposure", "due_soon", "breach", "frozen", "pin_unknown", "review", "source_stale", "run_failed",
+    "resolved", "summary", "test",
+]  # fmt: skip
+KINDS_WITH_AN_OWNER: tuple[Kind, ...] = ("exposure", "due_soon", "breach", "frozen", "pin_unknown")
