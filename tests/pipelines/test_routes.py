@@ -12,8 +12,8 @@ def route(world, hook, filters):
 def test_the_test_message_shows_which_route_reaches_whom_and_whom_none_does(quiet):
     quiet.inventory(FLEET)
     quiet.configure(
-        alerts=route(quiet, "web", 'owner = ["web", "wbe"]')
-        + route(quiet, "web", 'product = ["runner"]\nclass = ["escape"]')
+        alerts=route(quiet, "www", 'owner = ["web", "wbe"]')
+        + route(quiet, "www", 'product = ["runner"]\nclass = ["escape"]')
         + route(quiet, "pay", 'owner = ["payments"]\nproduct = ["runner"]')
         + route(quiet, "ops", 'kind = ["run_failed"]')
     )
@@ -24,7 +24,7 @@ def test_the_test_message_shows_which_route_reaches_whom_and_whom_none_does(quie
         ("owner payments; product runner", [], True),
         ("kind run_failed", [], False),
     ]
-    assert [len(quiet.services.alerts(hook)) for hook in ("web", "pay")] == [1, 1]
+    assert [len(quiet.services.alerts(hook)) for hook in ("www", "pay")] == [1, 1]
     quiet.services.faults.clear()
     said = quiet.run("alerts", "--test").said
     assert "No channel reaches the owner lab (fleet). No channel reaches the owner payments (fleet)." in said
