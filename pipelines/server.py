@@ -2,13 +2,14 @@
 
 import ctypes
 import os
+import re
 import shutil
 import signal
 import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 import dagster as dg
@@ -24,6 +25,7 @@ from pipelines.home.paths import DEFAULTS
 HOST = "127.0.0.1"
 _STOP_SECONDS = 20
 _PR_SET_PDEATHSIG = 1
+_LOG_RECORD = re.compile(r"\d{4}-\d\d-\d\d \S+ \S+ - \S+ - (?P<level>[A-Z]+) - ")
 _IN_PROGRESS = [dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING]
 
 
@@ -46,6 +48,8 @@ def serve(runtime: Runtime, port: int, say: Callable[[str], None]) -> bool:
         if stopping.is_set():
             return True
         process = _start(runtime, port)
+        relay = threading.Thread(target=relay_warnings, args=[process.stderr], daemon=True)
+        relay.start()
         try:
             while process.poll() is None and not _is_listening(port) and not stopping.wait(0.2):
                 pass
@@ -55,6 +59,7 @@ def serve(runtime: Runtime, port: int, say: Callable[[str], None]) -> bool:
                 pass
         finally:
             _stop(process)
+            relay.join(1)  # so that Dagster's last words, such as why it ended, are shown
     return stopping.is_set()
 
 
@@ -70,7 +75,7 @@ def _prepare(runtime: Runtime) -> None:
     run_job(Runtime.of(runtime.workspace, offline=True), SYNC_JOB if runtime.offline else SHOW_JOB)
 
 
-def _start(runtime: Runtime, port: int) -> subprocess.Popen[bytes]:
+def _start(runtime: Runtime, port: int) -> subprocess.Popen[str]:
     workspace = runtime.workspace
     environment = os.environ | {
         "DAGSTER_HOME": str(workspace.dagster_home),
@@ -97,9 +102,26 @@ def _start(runtime: Runtime, port: int) -> subprocess.Popen[bytes]:
         cwd=workspace.dagster_home,  # a folder named `models` in the user's own would shadow ours
         env=environment,
         stdin=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        errors="replace",
         start_new_session=True,
         preexec_fn=_end_with_parent if sys.platform == "linux" else None,
     )
+
+
+def relay_warnings(lines: Iterable[str]) -> None:
+    """Leaves out debug and info records, which each run's log has.
+
+    A run that the UI starts prints every event. Dagster's one setting against that also empties the run's log.
+    """
+    is_shown = True
+    for line in lines:
+        if record := _LOG_RECORD.match(line):
+            is_shown = record["level"] not in ("DEBUG", "INFO")
+        if is_shown or line.startswith("Traceback"):
+            is_shown = True
+            with suppress(OSError):  # Dagster would block on a pipe that nobody reads
+                print(line, end="", file=sys.stderr)
 
 
 def _end_with_parent() -> None:
@@ -107,7 +129,7 @@ def _end_with_parent() -> None:
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGINT)
 
 
-def _stop(process: subprocess.Popen[bytes]) -> None:
+def _stop(process: subprocess.Popen[str]) -> None:
     process.send_signal(signal.SIGINT)
     with suppress(subprocess.TimeoutExpired):
         process.wait(_STOP_SECONDS)
