@@ -1,6 +1,6 @@
 """The Dagster code location. PINLAG_HOME, PINLAG_CONFIG and PINLAG_OFFLINE set it up."""
 
-from pipelines.defs.build import build_definitions
+from pipelines.defs.build import CodeLocation
 from pipelines.defs.resources import Runtime
 
-defs = build_definitions(Runtime.from_environment())
+defs = CodeLocation(Runtime.from_environment()).build_defs()

@@ -12,6 +12,7 @@ from models.settings.schema import Schedules
 from pipelines.alerting.dispatch import SYNC_JOB, alert_on_failure
 from pipelines.clock import utc_now
 from pipelines.defs.resources import Runtime
+from pipelines.render import words
 from pipelines.sources.kind import Schedule
 from pipelines.sources.registry import KINDS
 from pipelines.sources.repositories import TAGS
@@ -53,6 +54,7 @@ def schedules(settings: Schedules) -> list[dg.ScheduleDefinition]:
                 dg.ScheduleDefinition(
                     job=job,
                     cron_schedule=getattr(settings, key),
+                    description=job.description,
                     execution_timezone="UTC",
                     default_status=dg.DefaultScheduleStatus.RUNNING,
                 )
@@ -63,28 +65,39 @@ def schedules(settings: Schedules) -> list[dg.ScheduleDefinition]:
 
 
 def sensors(settings: Schedules) -> list[dg.SensorDefinition]:
-    @dg.sensor(job=sync_job, minimum_interval_seconds=settings.release_feed_seconds, default_status=_RUNNING)
+    @dg.sensor(
+        job=sync_job,
+        minimum_interval_seconds=settings.release_feed_seconds,
+        default_status=_RUNNING,
+        description="Starts a sync when an engine's release feed shows a tag that the warehouse lacks.",
+    )
     def new_release(context: dg.SensorEvaluationContext, runtime: Runtime) -> dg.SensorResult:
-        """Starts a sync when an engine's release feed shows a tag that the warehouse lacks."""
         unseen, errors = (set(), []) if runtime.offline else _unseen_tags(runtime)
         # The cursor keeps a tag that git never shows from starting a run at every tick.
         if new := sorted(unseen - set(json.loads(context.cursor or "[]"))):
-            context.log.info(f"New tags: {new[:20]}")
+            context.log.info(" ".join(["New tags:", *words.capped(new, 20)]))
             return dg.SensorResult([dg.RunRequest()], cursor=json.dumps(sorted(unseen)))
         return dg.SensorResult(skip_reason="; ".join(errors) or "No new tag.")
 
-    @dg.sensor(job=sync_job, minimum_interval_seconds=60, default_status=_RUNNING)
+    @dg.sensor(
+        job=sync_job,
+        minimum_interval_seconds=60,
+        default_status=_RUNNING,
+        description="Starts a sync where a source has not been tried for a day: in a new home, or after a long stop.",
+    )
     def catch_up(runtime: Runtime) -> dg.RunRequest | dg.SkipReason:
-        """Starts a sync where a source has not been tried for a day: in a new home, or after a long stop."""
         with runtime.queries() as queries:
             tried = [row.attempted_at for row in queries.sources().rows]
         if runtime.offline or all(at and utc_now() - at < timedelta(days=1) for at in tried):
             return dg.SkipReason("Offline." if runtime.offline else "Every source has been tried lately.")
         return dg.RunRequest(run_key=f"{utc_now():%Y-%m-%dT%H}")
 
-    @dg.run_failure_sensor(default_status=_RUNNING, minimum_interval_seconds=60)
+    @dg.run_failure_sensor(
+        default_status=_RUNNING,
+        minimum_interval_seconds=60,
+        description="Alerts when a run fails. A failed source does not fail its run, and alerts once it is stale.",
+    )
     def alert_on_failed_run(context: dg.RunFailureSensorContext, runtime: Runtime) -> None:
-        """Alerts when a run fails. A failed source does not fail its run, and alerts once it is stale."""
         run = context.dagster_run
         job = run.job_name if run.job_name in JOBS.keys() - {SHOW_JOB} else SYNC_JOB
         alert_on_failure(runtime.workspace, runtime.settings(), job, f"see run {run.run_id[:8]} in Dagster")

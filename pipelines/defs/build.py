@@ -1,14 +1,16 @@
 """Assembles the Dagster definitions, and runs their jobs in this process."""
 
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 
 import dagster as dg
+from dagster._core.definitions.definitions_load_context import StateBackedDefinitionsLoader
 
-from models.settings.schema import Settings
 from pipelines.defs import automation
-from pipelines.defs.assets import metrics
+from pipelines.defs.assets import metadata, metrics
 from pipelines.defs.assets.alerts import alerts
 from pipelines.defs.assets.core import build_core
+from pipelines.defs.assets.exposures import exposures_asset
 from pipelines.defs.assets.sources import fetch_sources
 from pipelines.defs.resources import Listener, Runtime
 
@@ -29,10 +31,31 @@ _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 _NOBODY = Listener()
 
 
-def build_definitions(runtime: Runtime) -> dg.Definitions:
+class CodeLocation(StateBackedDefinitionsLoader[list[str]]):
+    """Gives a run the checks of the products that were watched when the code location was loaded.
+
+    Each run loads the definitions again, and Dagster refuses it if they have other checks than the UI asked for.
+    """
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+
+    @property
+    def defs_key(self) -> str:
+        return "pinlag/products"
+
+    def fetch_state(self) -> list[str]:
+        return list(self._runtime.settings().products)
+
+    def defs_from_state(self, state: list[str]) -> dg.Definitions:
+        return build_definitions(self._runtime, state)
+
+
+def build_definitions(runtime: Runtime, products: Iterable[str] | None = None) -> dg.Definitions:
+    """`products` get an SLA check of their own. By default they are those of the settings."""
     settings = runtime.settings()
     return dg.Definitions(
-        assets=_assets(settings),
+        assets=_assets(settings.products if products is None else products),
         jobs=automation.JOBS.values(),
         schedules=automation.schedules(settings.schedules),
         sensors=automation.sensors(settings.schedules),
@@ -42,16 +65,15 @@ def build_definitions(runtime: Runtime) -> dg.Definitions:
     )
 
 
-def _assets(settings: Settings) -> list[dg.AssetsDefinition]:
-    read = [metrics.exposures_asset(settings.products), *metrics.FIXED_ASSETS, alerts]
+def _assets(products: Iterable[str]) -> list[dg.AssetsDefinition]:
+    read = [exposures_asset(products), *metrics.ASSETS, alerts]
     return [fetch_sources, build_core, *(each.map_asset_specs(_with_links) for each in read)]
 
 
 def _with_links(spec: dg.AssetSpec) -> dg.AssetSpec:
     """An asset's first page shows its columns before its results, so its description leads to the results."""
-    # Relative, so that they also hold under a proxy's path prefix.
-    links = " | ".join(f"[{name}]({name}?view=events)" for name in _PAGES)
-    own = f"**[See the latest results]({spec.key.path[0]}?view=events)**"
+    links = " | ".join(map(metadata.link, _PAGES))
+    own = f"**{metadata.link(spec.key.path[0], 'See the latest results')}**"
     return spec.replace_attributes(description=f"{spec.description}\n\n{own}\n\n{links}")
 
 
@@ -60,7 +82,9 @@ def run_job(runtime: Runtime, name: str, listener: Listener = _NOBODY) -> None:
     settings = runtime.settings()
     automation.schedules(settings.schedules)  # refuses a bad cron expression before `serve` meets it
     definitions = dg.Definitions(
-        assets=_assets(settings), jobs=[automation.JOBS[name]], resources={"runtime": runtime, "listener": listener}
+        assets=_assets(settings.products),
+        jobs=[automation.JOBS[name]],
+        resources={"runtime": runtime, "listener": listener},
     )
     with _instance(runtime) as instance:
         definitions.resolve_job_def(name).execute_in_process(run_config=_QUIET, instance=instance)

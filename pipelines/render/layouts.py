@@ -183,7 +183,7 @@ LEADS: Layout[LeadRow] = [
     Column("Bulletin", lambda row: row.title or row.link, wraps=True, link=lambda row: row.link),
 ]
 ALERTS: Layout[AlertRow] = [
-    Column("Raised", lambda row: row.raised_at),
+    Column("Raised, UTC", lambda row: f"{row.raised_at:%Y-%m-%d %H:%M}"),
     Column("Kind", lambda row: row.kind),
     Column("State", lambda row: row.state),
     Column("Alert", lambda row: row.summary, wraps=True),

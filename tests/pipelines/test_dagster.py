@@ -1,19 +1,15 @@
 import json
 import signal
-import subprocess
 import time
-from contextlib import contextmanager
 
 import dagster as dg
-import httpx
-import pytest
 
 from pipelines.defs.build import build_definitions
 from pipelines.defs.resources import Runtime
 from pipelines.home.paths import Workspace
-from tests.support.home import Home
+from pipelines.server import relay_warnings
 from tests.support.records import ESCAPE, GHSA, nvd_record, repository_advisory
-from tests.support.services import free_port
+from tests.support.serving import serving
 from warehouse.published import PUBLISHED_NAME, read_only
 
 
@@ -25,11 +21,16 @@ def checks(result):
     return {f"{each.asset_key.path[0]}.{each.check_name}": each.passed for each in result.get_asset_check_evaluations()}
 
 
-def test_every_asset_has_a_description_and_its_columns(home):
+def test_everything_is_described_and_with_no_channel_nothing_counts_as_delivered(home):
     defs = definitions(home, offline=True)
     dg.Definitions.validate_loadable(defs)
-    graph = defs.resolve_asset_graph()
-    events = defs.resolve_job_def("sync").execute_in_process().get_asset_materialization_events()
+    repository, graph = defs.get_repository_def(), defs.resolve_asset_graph()
+    assert all(each.description for each in [*repository.sensor_defs, *repository.schedule_defs])
+    result = defs.resolve_job_def("sync").execute_in_process()
+    (delivered,) = (each for each in result.get_asset_check_evaluations() if each.check_name == "delivered")
+    assert (delivered.passed, delivered.severity) == (False, dg.AssetCheckSeverity.WARN)
+    assert "No channel is set" in delivered.description
+    events = result.get_asset_materialization_events()
     assert {event.asset_key for event in events} == graph.get_all_asset_keys()
     for event in events:
         node = graph.get(event.asset_key)
@@ -119,31 +120,13 @@ def test_a_failed_run_in_the_daemon_raises_an_alert(world, monkeypatch):
     assert "Run failed: evaluate_sla" in world.services.alerts()[-1]["summary"]
 
 
-@contextmanager
-def serving(home, *options, ended_by):
-    port = free_port()
-    (decoy := home.folder / "elsewhere/models").mkdir(parents=True)
-    (decoy / "__init__.py").write_text("raise SystemExit('the wrong models')")
-    process = home.start("serve", "--port", port, *options, stdout=subprocess.PIPE, text=True, cwd=decoy.parent)
-    try:
-        yield process.stdout.readline().split()[3]
-    finally:
-        process.send_signal(ended_by)
-        assert process.wait(60) == 0
-    with pytest.raises(httpx.ConnectError):
-        httpx.get(f"http://127.0.0.1:{port}")
-    assert subprocess.run(["pgrep", "-f", str(home.path)], capture_output=True).stdout == b""
+def test_serve_relays_warnings_and_tracebacks_but_no_debug_records(capsys):
+    def record(level, text):
+        return f"2026-01-02 03:04:05 +0000 - dagster - {level} - sync - {text}\n"
 
-
-def test_a_fresh_home_shows_the_breach_table_and_a_red_check_in_the_browser(tmp_path, browser):
-    with serving(Home(tmp_path), "--offline", ended_by=signal.SIGINT) as address:
-        browser.set_default_timeout(60_000)
-        browser.goto(address)
-        browser.get_by_role("cell", name="CVE-2026-45782", exact=True).first.wait_for()
-        browser.get_by_role("tab", name="Checks").click()
-        browser.get_by_text("sla_arrakis").first.click()
-        browser.get_by_text("arrakis, cloud-hypervisor 44.0, is affected by").first.wait_for()
-        assert browser.get_by_text("Failed", exact=True).count() > 0
+    warning, crash = [record("WARNING", "kev failed"), "and why\n"], ["Traceback (most recent call last):\n", " here\n"]
+    relay_warnings([record("DEBUG", "STEP_START"), "its second line\n", *warning, record("INFO", "Stored"), *crash])
+    assert capsys.readouterr().err == "".join([*warning, *crash])
 
 
 def test_with_the_daemon_an_advisory_alerts_and_a_pin_bump_resolves_with_no_command_typed(world):

@@ -4,6 +4,7 @@ import re
 import shutil
 from collections import defaultdict
 from datetime import date
+from unittest.mock import Mock
 
 import dagster as dg
 import pytest
@@ -65,7 +66,7 @@ def test_each_metric_depends_on_just_the_assets_whose_tables_it_queries(shipped,
     declared, read = {}, {}
     for key in graph.asset_keys_for_group("metrics"):
         queries.clear()
-        list(graph.get(key).assets_def.op.compute_fn.decorated_fn(runtime))
+        list(graph.get(key).assets_def.op.compute_fn.decorated_fn(Mock(), runtime))
         declared[key.path[0]] = names(graph.get(key).parent_keys)
         read[key.path[0]] = {owner for table in core_tables_in(" ".join(queries)) for owner in OWNERS[table]}
     # It reads every source's state from the published copy, so it also has to wait for the rebuild.

@@ -1,15 +1,16 @@
 """The core tables. They are rebuilt and published together, so a reader never sees half of a sync."""
 
-from collections.abc import Iterator
-
 import dagster as dg
 
 from pipelines.defs.assets import metadata
+from pipelines.defs.assets.metadata import Result
 from pipelines.defs.assets.sources import REBUILD_STEP, filling
 from pipelines.defs.logs import shown_in_run
 from pipelines.defs.resources import Runtime
 from pipelines.home.refresh import rebuild
 
+# What a verdict on a pin rests on.
+JUDGED = ["flaws", "releases", "pin_spans", "verdicts"]
 _SPECS = [
     dg.AssetSpec(
         "flaws",
@@ -41,11 +42,10 @@ _SPECS = [
 
 
 @dg.multi_asset(name=REBUILD_STEP, specs=_SPECS, group_name="core")
-def build_core(context: dg.AssetExecutionContext, runtime: Runtime) -> Iterator[dg.MaterializeResult[None]]:
+def build_core(context: dg.AssetExecutionContext, runtime: Runtime) -> Result:
     with shown_in_run(context):
         rebuild(runtime.workspace, runtime.settings())
     with runtime.queries() as queries:
         for spec in _SPECS:
-            yield dg.MaterializeResult(
-                asset_key=spec.key, metadata=metadata.shape(queries.database, f"core.{spec.key.path[0]}")
-            )
+            name = spec.key.path[0]
+            yield metadata.materialized(context, metadata.shape(queries.database, f"core.{name}"), asset=name)

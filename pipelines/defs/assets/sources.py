@@ -14,7 +14,6 @@ from pipelines.defs.logs import shown_in_run
 from pipelines.defs.resources import Listener, Runtime
 from pipelines.home import refresh
 from pipelines.render import words
-from pipelines.render.formats import escaped
 from pipelines.sources.registry import KINDS, expected_sources, in_rounds, to_fetch
 from warehouse.load import raw
 
@@ -86,16 +85,14 @@ def fetch_sources(
         shapes = {table: metadata.shape(database, f"raw.{table}", 0) for table in {kind.table for kind in kinds}}
         imported = {i.asset: metadata.shape(database, f"(from raw.{i.table} where {i.condition})") for i in imports}
     for asset, shape in imported.items():
-        yield dg.MaterializeResult(asset_key=asset, metadata=shape)
+        yield metadata.materialized(context, shape, asset=asset)
     for kind in (kind for together in in_rounds(KINDS) for kind in together):  # Dagster wants upstream assets first
         own = [state for state in states if state.kind == kind.name]
         if kind.asset in selected:
-            yield dg.MaterializeResult(asset_key=kind.asset, metadata=shapes[kind.table] | _counts(own))
+            yield metadata.materialized(context, shapes[kind.table] | _counts(own), asset=kind.asset)
         if kind.asset in checked:
-            failures = [escaped(failure) for failure in words.failures([each for each in own if not each.is_idle])]
-            yield dg.AssetCheckResult(
-                asset_key=kind.asset, passed=not failures, description="\n\n".join(failures) or None
-            )
+            failures = words.failures([each for each in own if not each.is_idle])
+            yield metadata.check("answered", failures, asset=kind.asset)
 
 
 def _counts(states: Sequence[SourceState]) -> dict[str, Any]:
@@ -104,6 +101,7 @@ def _counts(states: Sequence[SourceState]) -> dict[str, Any]:
         "set_aside": sum(state.set_aside for state in states),
         "failed_sources": sum(bool(state.error) for state in states),
         "data_ends": metadata.bullets(
-            [f"{state.source}: {words.text(state.data_through) or 'not synced'}" for state in states]
+            [f"{state.source}: {words.text(state.data_through) or 'not synced'}" for state in states],
+            "pinlag status --format json",
         ),
     }

@@ -1,0 +1,69 @@
+"""The open exposures, with a check for each product's SLA."""
+
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+import dagster as dg
+
+from models.alerting.overview import Overview
+from models.rows import ExposureGroup, PinGroup
+from pipelines.defs.assets import metadata
+from pipelines.defs.assets.core import JUDGED
+from pipelines.defs.assets.metadata import Result
+from pipelines.defs.resources import Runtime
+from pipelines.render import layouts, words
+
+Group = TypeVar("Group", ExposureGroup, PinGroup)
+_OTHERS = "sla_of_inventories"
+_RELOAD = 'Choose "Reload definitions" to remove this check.'
+
+
+def exposures_asset(products: Iterable[str]) -> dg.AssetsDefinition:
+    """`products` get a check of their own. A run reads the settings anew, so it may find others."""
+    check_of = {product: metadata.label("sla", product) for product in products}
+    specs = {check: f"Red: {product} is in breach. Yellow: that cannot be told." for product, check in check_of.items()}
+    specs[_OTHERS] = "Red: an inventory, or a product added since the definitions were loaded, is in breach."
+
+    @dg.asset(
+        group_name="metrics",
+        deps=[*JUDGED, "carrier_releases", "source_ages"],
+        check_specs=[dg.AssetCheckSpec(name, asset="exposures", description=text) for name, text in specs.items()],
+    )
+    def exposures(context: dg.AssetExecutionContext, runtime: Runtime) -> Result:
+        """Which pins are open to which flaw and why, for how long, and whether that breaks the SLA."""
+        with runtime.queries() as queries:
+            overview = queries.overview()
+            shape = metadata.shape(queries.database, "exposures", sum(row.hosts for row in overview.exposures))
+        dropped = check_of.keys() - runtime.settings().products.keys()
+        checks = [_sla_check(name, overview, check_of, dropped) for name in specs]
+        yield metadata.materialized(context, _shown(overview) | shape, *checks)
+
+    return exposures
+
+
+def _shown(overview: Overview) -> dict[str, Any]:
+    notes = [*words.assumed(overview.exposures), words.ages(overview.sources)]
+    return {
+        "open_breaches": metadata.table(layouts.BREACHES, overview.breaches, "pinlag exposures"),
+        "all_open_exposures": metadata.table(layouts.EXPOSURES, overview.exposures, "pinlag exposures", notes),
+        "frozen_pins": metadata.bullets([words.frozen(row) for row in overview.frozen], "pinlag pins"),
+        "cannot_be_told": metadata.bullets([words.blind_spot(row) for row in overview.blind_spots], "pinlag pins"),
+        "data_age": words.ages(overview.sources),
+        "breaches": len(overview.breaches),
+        "open_escapes": sum(row.flaw_class == "escape" for row in overview.exposures),
+        "longest_exposure_days": max((row.days_exposed or 0 for row in overview.exposures), default=0),
+    }
+
+
+def _sla_check(name: str, overview: Overview, check_of: dict[str, str], dropped: set[str]) -> dg.AssetCheckResult:
+    def own(rows: list[Group]) -> list[Group]:
+        return [
+            row
+            for row in rows
+            if row.alert and name == (_OTHERS if row.is_inventory else check_of.get(row.subject, _OTHERS))
+        ]
+
+    problems = [*map(words.exposure, own(overview.breaches)), *map(words.frozen, own(overview.frozen))]
+    doubts = [words.blind_spot(row) for row in own(overview.blind_spots)]
+    doubts += [f"{product} is no longer watched. {_RELOAD}" for product in dropped if check_of[product] == name]
+    return metadata.check(name, problems, doubts)
