@@ -30,6 +30,7 @@ def parse(record: dict[str, Any]) -> Advisory:
         is_withdrawn=meta.get("state") == "REJECTED",
         title=cna.get("title") or "",
         description="\n".join([description, *(text for text in impacts if not says_nothing(text))]),
+        workarounds=tuple(text for _, each in containers for text in _in_english(each.get("workarounds") or [])),
         claims=tuple(c for origin, each in containers for c in claims(each.get("affected") or [], origin)),
         ratings=tuple(
             rating(origin, data.get("baseSeverity"), data.get("baseScore"), data.get("vectorString"))
@@ -44,8 +45,13 @@ def parse(record: dict[str, Any]) -> Advisory:
 
 
 def english(descriptions: list[dict[str, str]]) -> str:
-    preferred = [each for each in descriptions if each.get("lang", "").lower().startswith("en")]
-    return next((each["value"] for each in preferred or descriptions), "")
+    return next(iter(_in_english(descriptions)), "")
+
+
+def _in_english(texts: list[dict[str, str]]) -> list[str]:
+    """All of them, if none is in English."""
+    preferred = [each for each in texts if each.get("lang", "").lower().startswith("en")]
+    return [each["value"] for each in preferred or texts]
 
 
 def _if_credible(moment: str) -> tuple[bool, str]:

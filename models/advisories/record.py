@@ -94,6 +94,8 @@ class Advisory(Frozen):
     is_withdrawn: bool = False
     title: str = ""
     description: str = ""
+    # Where the record has a field for them. Others state them in the description.
+    workarounds: tuple[str, ...] = ()
     # `owner/name` of the repository that published it, where one did.
     publisher: str = ""
     claims: tuple[VersionClaim, ...] = ()

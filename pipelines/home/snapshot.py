@@ -50,7 +50,7 @@ def export_snapshot(database: Database, settings: Settings, ends: Mapping[str, d
 
 def _without_prose(record: RawRecord, settings: Settings) -> RawRecord:
     advisory = with_reading(parse_stored(record), settings.engines)
-    facts = advisory.model_dump(mode="json", exclude={"title", "description"}, exclude_defaults=True)
+    facts = advisory.model_dump(mode="json", exclude={"title", "description", "workarounds"}, exclude_defaults=True)
     return RawRecord(record.id, serialized(facts))
 
 

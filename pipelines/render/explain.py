@@ -21,6 +21,8 @@ _STATES = {
     "elsewhere": "Not an engine's flaw",
 }
 
+WORKAROUNDS_NEED_SYNC = "A snapshot has no advisory text; a live sync brings the workarounds, if there are any"
+
 
 class Line(NamedTuple):
     section: str
@@ -72,8 +74,14 @@ def _flaw(queries: Queries, flaw: FlawRow) -> Iterator[Line]:
     yield from (Line("Preconditions", each) for each in flaw.preconditions)
     if all(record.from_snapshot for record in records):
         yield Line("Preconditions", "A snapshot has no advisory text; sync, or follow the links, for what it states")
+    yield from (Line("Workarounds", each) for each in _workarounds(flaw, records))
     yield from (Line("Open exposures", words.exposure(row)) for row in queries.exposure_groups().rows)
     yield from (Line("Vendor bulletins", f"{row.published} {row.title}", row.link) for row in queries.leads().rows)
+
+
+def _workarounds(flaw: FlawRow, records: list[RecordRow]) -> list[str]:
+    lacks_text = any(record.from_snapshot for record in records)
+    return flaw.workarounds or ([WORKAROUNDS_NEED_SYNC] if lacks_text else [])
 
 
 def _records(records: list[RecordRow]) -> Iterator[Line]:
@@ -144,7 +152,8 @@ def _pin(queries: Queries, name: str, pin: PinState, exposures: list[ExposureRow
         if queries.scope.vulns and vuln not in queries.vuln_names:
             continue
         if spans[0].is_recent or queries.scope.vulns or (total and total.open):
-            yield from _verdicts(spans, total)
+            flaw = evidence.flaw_known_as(queries.database, vuln) if total and total.open else None
+            yield from _verdicts(spans, total, _workarounds(flaw, evidence.records_of(queries, flaw)) if flaw else [])
         else:
             older.append(f"{vuln} ({words.count(total.days_exposed or 0, 'day')})" if total else vuln)
     if older:
@@ -163,7 +172,7 @@ def _history(section: str, spans: list[SpanRow], repo: str | None) -> Iterator[L
         yield Line(section, "; ".join(filter(None, [text, *facts])), words.commit_link(repo, span.commit))
 
 
-def _verdicts(spans: list[SpanVerdict], total: ExposureRow | None) -> Iterator[Line]:
+def _verdicts(spans: list[SpanVerdict], total: ExposureRow | None, workarounds: list[str]) -> Iterator[Line]:
     flaw = spans[0]
     section = f"{flaw.vuln}: {words.flaw_class(flaw)}, {flaw.severity or 'not rated'}, disclosed {flaw.disclosed}"
     outcome = "Never exposed" if flaw.pinned != "rolling" else "Not exposed, if the product does follow every release"
@@ -182,3 +191,6 @@ def _verdicts(spans: list[SpanVerdict], total: ExposureRow | None) -> Iterator[L
         start = first.starts_on if first.starts_on.year > 1970 else "the start"
         period = f"{start} to {'now' if last.is_current else last.ends_on}"
         yield Line(section, f"- {period}, {pinned}: {first.verdict}: {first.reason}")
+    if workarounds:
+        yield Line(section, "Workarounds:")
+        yield from (Line(section, f"- {each}") for each in workarounds)

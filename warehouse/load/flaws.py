@@ -6,6 +6,7 @@ from datetime import date, datetime
 
 from models.advisories.aliases import identity_of
 from models.advisories.record import ORIGIN_NAMES, Advisory, Rating, VersionClaim
+from models.advisories.workarounds import workarounds
 from models.classification import RULES_VERSION, preconditions
 from models.errors import without_credentials
 from models.flaws.catalogue import Catalogue
@@ -101,6 +102,7 @@ def _flaw_row(flaw: Flaw) -> Row:
         "disclosed": flaw.disclosed,
         "affected_versions": flaw.affected_versions.to_json(),
         "preconditions": _preconditions(flaw),
+        "workarounds": workarounds(flaw.counted_records),
     }
 
 

@@ -59,6 +59,7 @@ class FlawRow(NamedTuple):
     affected_versions: str
     disagreements: list[str]
     preconditions: list[str]
+    workarounds: list[str]
 
 
 @dataclass(frozen=True)

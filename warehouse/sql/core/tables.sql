@@ -26,7 +26,8 @@ create table core.flaws (
     severity varchar, score double, disclosed date,
     -- `disclosed`, or a stand-in where no record has a credible date.
     known_from date,
-    exploited_on date, epss double, affected_versions varchar, disagreements varchar[], preconditions varchar[]
+    exploited_on date, epss double, affected_versions varchar, disagreements varchar[], preconditions varchar[],
+    workarounds varchar[]
 );
 
 create table core.flaw_records (
