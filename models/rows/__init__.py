@@ -1,0 +1,44 @@
+"""The rows that leave the warehouse. Each field is the column of its name, and `flaw_class` is the column `class`.
+
+They are named tuples, not Pydantic models, so that a command starts fast and a million rows stream cheaply.
+"""
+
+from typing import NamedTuple, TypeVar
+
+from models.rows.carriers import AdoptionRow, AdoptionSummary, CarrierRow
+from models.rows.exposures import ExposureGroup, ExposureRow, ExposureSpanRow, SlaState
+from models.rows.flaws import CadenceRow, LeadRow, ReviewRow, VulnRow
+from models.rows.operations import AlertRow, SourceRow
+from models.rows.pins import ANY_ENGINE, Answer, PinBasis, PinChangeRow, PinGroup, PinRow, PinStatus, PostureRow
+
+__all__ = [
+    "ANY_ENGINE",
+    "AdoptionRow",
+    "AdoptionSummary",
+    "AlertRow",
+    "Answer",
+    "CadenceRow",
+    "CarrierRow",
+    "ExposureGroup",
+    "ExposureRow",
+    "ExposureSpanRow",
+    "LeadRow",
+    "PinBasis",
+    "PinChangeRow",
+    "PinGroup",
+    "PinRow",
+    "PinStatus",
+    "PostureRow",
+    "R",
+    "ReviewRow",
+    "SlaState",
+    "SourceRow",
+    "VulnRow",
+    "columns_of",
+]
+
+R = TypeVar("R", bound=NamedTuple)
+
+
+def columns_of(row_type: type[NamedTuple]) -> list[str]:
+    return ["class" if field == "flaw_class" else field for field in row_type._fields]

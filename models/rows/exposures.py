@@ -1,0 +1,102 @@
+"""Rows about which pins have which flaws."""
+
+from datetime import date
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from models.classification import FlawClass, Qualifier
+    from models.flaws.verdicts import Verdict
+    from models.severity import Severity
+
+SlaState = Literal["breached", "due_soon", "within", "no_fix", "unknown", "accepted", "missed", "met"]
+
+
+class ExposureRow(NamedTuple):
+    product: str
+    engine: str
+    vuln: str
+    flaw_class: "FlawClass"
+    verdict: "Verdict"
+    open: bool
+    days_exposed: int | None
+    sla: SlaState
+    due: date | None
+    upgrade_to: str | None
+    owner: str | None
+    qualifier: "Qualifier | None"
+    severity: "Severity | None"
+    build: str | None
+    fixed_in: str | None
+    exposed_since: date | None
+    closed_on: date | None
+    days_assumed: int | None
+    sla_days: int | None
+    days_overdue: int | None
+    accepted_until: date | None
+    accepted_because: str | None
+    known_exploited: bool
+    epss: float | None
+    reason: str
+    inventory: str | None
+    inherited_from: str | None
+    url: str
+    place: str | None
+    places: int
+    carrier: str | None
+    carrier_version: str | None
+    engine_version: str | None
+    carrier_upgrade_to: str | None
+    waiting_for_carrier: bool
+
+
+class ExposureGroup(NamedTuple):
+    """An open exposure of a product, or of the hosts of an inventory that run one version."""
+
+    subject: str
+    is_inventory: bool
+    inherited_from: str | None
+    alert: bool
+    engine: str
+    build: str | None
+    hosts: int
+    examples: list[str]
+    owner: str | None
+    vuln: str
+    identity: str
+    flaw_class: "FlawClass"
+    qualifier: "Qualifier | None"
+    severity: "Severity | None"
+    title: str | None
+    url: str
+    known_exploited: bool
+    verdict: "Verdict"
+    reason: str
+    sla: SlaState
+    days_exposed: int | None
+    days_assumed: int | None
+    days_overdue: int | None
+    due: date | None
+    accepted_until: date | None
+    upgrade_to: str | None
+    fixed_in: str | None
+    place: str | None
+    places: int
+    needs_review: bool
+    carrier: str | None
+    carrier_version: str | None
+    engine_version: str | None
+    carrier_upgrade_to: str | None
+    waiting_for_carrier: bool
+
+
+class ExposureSpanRow(NamedTuple):
+    product: str
+    engine: str
+    vuln: str
+    flaw_class: "FlawClass"
+    exposed_from: date
+    exposed_until: date
+    days_exposed: int
+    open: bool
+    inventory: str | None
+    place: str | None

@@ -1,0 +1,40 @@
+"""Rows about pinlag's own sources and alerts."""
+
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+
+class SourceRow(NamedTuple):
+    source: str
+    kind: str
+    engine: str | None
+    product: str | None
+    data_through: datetime | None
+    age_days: int | None
+    state: Literal["fresh", "stale", "failed", "not_synced"]
+    is_stale: bool
+    is_essential: bool
+    from_snapshot: bool
+    attempted_at: datetime | None
+    error: str | None
+    records: int
+    set_aside: int
+    has_advisories: bool
+    carrier: str | None
+    is_idle: bool
+
+
+class AlertRow(NamedTuple):
+    raised_at: datetime
+    kind: str
+    product: str | None
+    engine: str | None
+    vuln: str | None
+    summary: str
+    state: Literal["delivered", "pending", "no_channel"]
+    delivered_to: str | None
+    pending_for: str | None
+    attempts: int
+    error: str | None
+    key: str
+    incident: str

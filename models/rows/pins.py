@@ -1,0 +1,125 @@
+"""Rows about what products and hosts run."""
+
+from datetime import date, datetime
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    pass
+
+PinStatus = Literal["current", "moderate", "frozen", "opaque", "unknown"]
+PinBasis = Literal["version", "own_numbering", "rolling", "vanished", "removed"]
+Answer = Literal["qualifies", "caveats", "fails", "undetermined"]
+
+# The `engine` of the row that stands for the pins which discovery may have missed. No engine can have this name.
+ANY_ENGINE = "any engine"
+
+
+class PinRow(NamedTuple):
+    product: str
+    engine: str
+    pinned: str | None
+    version: str | None
+    changed_at: datetime | None
+    commit: str | None
+    pin_age_days: int | None
+    releases_behind: int | None
+    days_behind: int | None
+    libyears: float | None
+    status: PinStatus
+    observed_at: datetime | None
+    path: str | None
+    latest: str | None
+    blind_spot: str | None
+    owner: str | None
+    inventory: str | None
+    place: str | None
+    places: int
+    also_pinned: str | None
+    carrier: str | None
+    carrier_version: str | None
+    engine_version: str | None
+
+
+class PinChangeRow(NamedTuple):
+    product: str
+    engine: str
+    pinned: str | None
+    version: str | None
+    changed_at: datetime | None
+    commit: str | None
+    pin_age_days: int | None
+    releases_behind: int | None
+    days_behind: int | None
+    libyears: float | None
+    status: PinStatus
+    observed_at: datetime | None
+    path: str | None
+    via: str | None
+    inventory: str | None
+    place: str | None
+    places: int
+    also_pinned: str | None
+    carrier: str | None
+    carrier_version: str | None
+    engine_version: str | None
+
+
+class PinGroup(NamedTuple):
+    """A product's pin, or the hosts of an inventory that run one version. `subject` names the product or inventory."""
+
+    subject: str
+    is_inventory: bool
+    engine: str
+    build: str | None
+    hosts: int
+    alert: bool
+    is_gated: bool
+    owner: str | None
+    examples: list[str]
+    status: PinStatus
+    blind_spot: str | None
+    basis: PinBasis | None
+    kind: Literal["git", "opaque", "rolling", "inventory"]
+    frozen_hosts: int
+    accepted_until: date | None
+    pin_age_days: int | None
+    releases_behind: int | None
+    days_behind: int | None
+    latest: str | None
+    repo: str | None
+    commit: str | None
+    place: str | None
+    places: int
+    carrier: str | None
+    product_note: str | None
+    observed_at: datetime | None
+
+
+class PostureRow(NamedTuple):
+    product: str
+    engine: str
+    vulns: int | None
+    escapes: int | None
+    syscalls_light: int | None
+    syscalls_heavy: int | None
+    leaks: int | None
+    layers_applied: int | None
+    fuzzing: str | None
+    escape: Answer
+    reconnaissance: Answer
+    hardenable: Answer
+    patching: Answer
+    engine_class: str | None
+    status: PinStatus
+    disclosure_models: str
+    seccomp_allowed: int | None
+    threads_filtered: int | None
+    threads: int | None
+    measured_on: date | None
+    measured_by: str | None
+    measured_on_other_version: str | None
+    is_version_assumed: bool | None
+    inherited_from: str | None
+    inventory: str | None
+    place: str | None
+    places: int
