@@ -10,18 +10,23 @@ from models.rows.exposures import ExposureGroup, ExposureRow, ExposureSpanRow, S
 from models.rows.flaws import CadenceRow, LeadRow, ReviewRow, VulnRow
 from models.rows.operations import AlertRow, SourceRow
 from models.rows.pins import ANY_ENGINE, Answer, PinBasis, PinChangeRow, PinGroup, PinRow, PinStatus, PostureRow
+from models.rows.record import ActionRow, ChangeRow, ComplianceRow, HostRow, TrendRow
 
 __all__ = [
     "ANY_ENGINE",
+    "ActionRow",
     "AdoptionRow",
     "AdoptionSummary",
     "AlertRow",
     "Answer",
     "CadenceRow",
     "CarrierRow",
+    "ChangeRow",
+    "ComplianceRow",
     "ExposureGroup",
     "ExposureRow",
     "ExposureSpanRow",
+    "HostRow",
     "LeadRow",
     "PinBasis",
     "PinChangeRow",
@@ -33,6 +38,7 @@ __all__ = [
     "ReviewRow",
     "SlaState",
     "SourceRow",
+    "TrendRow",
     "VulnRow",
     "columns_of",
 ]

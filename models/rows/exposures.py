@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from models.flaws.verdicts import Verdict
     from models.severity import Severity
 
-SlaState = Literal["breached", "due_soon", "within", "no_fix", "unknown", "accepted", "missed", "met"]
+SlaState = Literal["breached", "due_soon", "within", "no_fix", "unknown", "accepted", "missed", "replaced", "met"]
 
 
 class ExposureRow(NamedTuple):
@@ -47,10 +47,15 @@ class ExposureRow(NamedTuple):
     engine_version: str | None
     carrier_upgrade_to: str | None
     waiting_for_carrier: bool
+    pool: str | None
+    presumed: bool
+    approved_by: str | None
+    is_backdated: bool
+    upgrade_is_untagged: bool
 
 
 class ExposureGroup(NamedTuple):
-    """An open exposure of a product, or of the hosts of an inventory that run one version."""
+    """An open exposure of a product, or of an owner's hosts in a pool that run one version. The clock is the pool's."""
 
     subject: str
     is_inventory: bool
@@ -87,6 +92,20 @@ class ExposureGroup(NamedTuple):
     engine_version: str | None
     carrier_upgrade_to: str | None
     waiting_for_carrier: bool
+    pool: str | None
+    # Names the pool within its inventory, through changes of version and owner.
+    pool_key: str | None
+    # The same for rows that share a clock. Like `action_id`, it holds only within one answer.
+    track_id: int
+    # None where it is accepted or has no verdict.
+    action_id: int | None
+    presumed: bool
+    is_own: bool
+    accepted_because: str | None
+    approved_by: str | None
+    is_backdated: bool
+    upgrade_is_untagged: bool
+    workarounds: list[str]
 
 
 class ExposureSpanRow(NamedTuple):

@@ -38,3 +38,4 @@ class AlertRow(NamedTuple):
     error: str | None
     key: str
     incident: str
+    owner: str | None

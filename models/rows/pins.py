@@ -38,6 +38,7 @@ class PinRow(NamedTuple):
     carrier: str | None
     carrier_version: str | None
     engine_version: str | None
+    pool: str | None
 
 
 class PinChangeRow(NamedTuple):
@@ -62,10 +63,11 @@ class PinChangeRow(NamedTuple):
     carrier: str | None
     carrier_version: str | None
     engine_version: str | None
+    owner: str | None
 
 
 class PinGroup(NamedTuple):
-    """A product's pin, or the hosts of an inventory that run one version. `subject` names the product or inventory."""
+    """A product's pin, or an owner's hosts in a pool that run one version. `subject` is the product or inventory."""
 
     subject: str
     is_inventory: bool
@@ -93,6 +95,9 @@ class PinGroup(NamedTuple):
     carrier: str | None
     product_note: str | None
     observed_at: datetime | None
+    pool: str | None
+    pool_key: str | None
+    is_own: bool
 
 
 class PostureRow(NamedTuple):
@@ -123,3 +128,4 @@ class PostureRow(NamedTuple):
     inventory: str | None
     place: str | None
     places: int
+    owner: str | None

@@ -61,6 +61,18 @@ class Acceptance(Frozen):
     vuln: str
     reason: Reason
     until: date
+    # None: from the day on which pinlag first sees it.
+    starts_on: date | None = Field(None, alias="from")
+    approved_by: Reason | None = None
+
+    @model_validator(mode="after")
+    def _starts_before_it_ends(self) -> Self:
+        if self.starts_on and self.starts_on > self.until:
+            raise ValueError("from is after until")
+        return self
+
+    def covers(self, day: date) -> bool:
+        return (self.starts_on or day) <= day <= self.until
 
 
 def _readable_range(text: str) -> str:

@@ -37,6 +37,7 @@ Since = Annotated[date | None, day_option(help="Start of the window. Default: 24
 Product = Annotated[
     list[str] | None, typer.Option(metavar="NAME", help="Only this product, host or inventory. Repeat for several.")
 ]
+Owner = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this owner's. Repeat for several.")]
 Engine = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this engine. Repeat for several.")]
 Vuln = Annotated[
     list[str] | None, typer.Option(metavar="ID", help="Only this flaw, by any of its ids. Repeat for several.")

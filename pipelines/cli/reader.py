@@ -34,14 +34,11 @@ class Reader:
         products: Sequence[str] | None = None,
         engines: Sequence[str] | None = None,
         vulns: Sequence[str] | None = None,
+        owners: Sequence[str] | None = None,
     ) -> Iterator[Self]:
         with reading(workspace) as database:
-            yield cls(
-                Queries(
-                    database, Scope(as_of or today(), tuple(products or ()), tuple(engines or ()), tuple(vulns or ()))
-                ),
-                Printer(format),
-            )
+            filters = (tuple(each or ()) for each in (products, engines, vulns, owners))
+            yield cls(Queries(database, Scope(as_of or today(), *filters)), Printer(format))
 
     def show(
         self,

@@ -12,14 +12,14 @@ from pathlib import Path
 from models.settings.schema import Settings
 from pipelines.clock import utc_now
 from pipelines.home.paths import Workspace, code_digest
-from pipelines.home.settings import load_settings, study_measurements
+from pipelines.home.settings import load_settings, shipped_repos, study_measurements
 from pipelines.home.snapshot import seed
 from pipelines.sources.kind import Kind, catalogue_of
 from pipelines.sources.registry import all_sources
 from pipelines.sources.runner import Outcome, sync_sources
 from warehouse.database import Database
 from warehouse.load import raw
-from warehouse.load.core import rebuild_core
+from warehouse.load.core import Shipped, rebuild_core
 from warehouse.published import Stamp, read_only
 from warehouse.store import locked, writing
 
@@ -45,9 +45,10 @@ def updating(workspace: Workspace, settings: Settings) -> Iterator[Database]:
         yield database
         holdings = raw.holdings(database, all_sources(settings))
         stamp = Stamp(code_digest(), workspace.settings_digest(), str(workspace.config or ""))
+        shipped = Shipped(study_measurements(), shipped_repos())
         with database.transaction():
             catalogue = catalogue_of(holdings, settings, raw.attributions(database))
-            rebuild_core(database, catalogue, holdings, settings, study_measurements(), stamp, utc_now())
+            rebuild_core(database, catalogue, holdings, settings, shipped, stamp, utc_now())
     _LOG.info("Rebuilt and published %s, from %d records", workspace.published, len(holdings.records))
 
 

@@ -103,6 +103,10 @@ def _with_absolute_inventories(settings: Settings, folder: Path) -> Settings:
     return settings.model_copy(update={"inventories": inventories})
 
 
+def shipped_repos() -> dict[str, str | None]:
+    return {name: each.get("repo") for name, each in _read_toml(DEFAULTS / "watchlist.toml")["products"].items()}
+
+
 def study_measurements() -> list[Measurement]:
     study = _read_toml(DEFAULTS / "study.toml")
     subjects = [(None, name, axes) for name, axes in study["engines"].items()]

@@ -1,15 +1,15 @@
 """The screen that ends a sync: what to do first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 from typing import Literal, NamedTuple
 
 from models.alerting.overview import Overview
-from models.rows import PinGroup
+from models.rows import ActionRow, PinGroup
 from pipelines.render import layouts, words
 from pipelines.render.terminal import Terminal
 
-_MOST_EXPOSURES, _MOST_NOTES = 15, 6
+_MOST_ACTIONS, _MOST_NOTES = 8, 3
 
 
 class StatusRow(NamedTuple):
@@ -40,42 +40,48 @@ class StatusRow(NamedTuple):
     engine_version: str | None = None
     carrier_upgrade_to: str | None = None
     waiting_for_carrier: bool | None = None
+    pool: str | None = None
+    presumed: bool | None = None
+    days_overdue: int | None = None
 
 
 def headline(overview: Overview) -> str:
-    placed = [row for row in overview.exposures if row.verdict != "unknown"]
+    tally = overview.tally
     parts = [
-        words.count(len(overview.breaches), "SLA breach", "SLA breaches"),
-        f"{words.count(len(placed), 'open exposure')} ({sum(row.flaw_class == 'escape' for row in placed)} to escapes)",
+        words.breaches(tally),
+        f"{words.count(tally.open, 'open exposure')} ({tally.escapes:,} to escapes)",
         words.count(len(overview.frozen), "frozen pin"),
         f"{words.count(len(overview.blind_spots), 'pin')} unknown",
     ]
     return f"As of {overview.as_of}: {', '.join(parts)}"
 
 
+def left_out(actions: Sequence[ActionRow]) -> list[str]:
+    if not actions:
+        return []
+    overdue = sum(row.sla == "breached" for row in actions)
+    return [f"And {len(actions):,} more, {overdue:,} of them overdue; `pinlag actions` lists them all."]
+
+
 def show(terminal: Terminal, overview: Overview) -> None:
     terminal.say(headline(overview), "bold")
-    # A node whose engine was never known would fill the table with every flaw. It is listed once, below.
-    unseen_carriers = {(pin.subject, pin.carrier) for pin in overview.blind_spots if pin.carrier and pin.is_inventory}
-    exposures = [
-        row
-        for row in overview.exposures
-        if row.verdict != "unknown" or row.days_exposed or (row.subject, row.carrier) not in unseen_carriers
-    ]
-    if exposures:
+    shown = overview.actions[:_MOST_ACTIONS]
+    if shown:
         terminal.say()
-        shown = exposures[:_MOST_EXPOSURES]
-        terminal.table(layouts.EXPOSURES, shown)
-        more = words.more(len(exposures) - _MOST_EXPOSURES, "pinlag exposures")
-        for line in [*more, *words.assumed(exposures), *words.product_notes(overview.pins, shown)]:
-            terminal.say(line, "dim")
-    frozen, unseen = list(map(words.frozen, overview.frozen)), list(map(words.blind_spot, overview.blind_spots))
+        terminal.table(layouts.ACTIONS if any(row.owner for row in shown) else layouts.ACTIONS[1:], shown)
+    of_shown = [flaw for action in shown for flaw in overview.flaws_of(action)]
+    notes = [*left_out(overview.actions[len(shown) :]), *words.without_action(overview.tally)]
+    for line in [*notes, *words.action_legend(shown), *words.product_notes(overview.pins, of_shown)]:
+        terminal.say(line, "dim")
+    frozen = [words.frozen(row) for row in sorted(overview.frozen, key=lambda row: not row.is_own)]
+    unseen = [words.blind_spot(row) for row in sorted(overview.blind_spots, key=lambda row: not row.is_own)]
     terminal.section("Frozen pins, each a breach of its own", words.capped(frozen, _MOST_NOTES, "pinlag pins"))
     terminal.section("Cannot be told, so not known to be safe", words.capped(unseen, _MOST_NOTES, "pinlag pins"))
+    ages = ["; ".join(words.source_ages(overview.sources)) + "."]
     if any(row.state == "stale" for row in overview.sources):
-        terminal.section("Data is old; `pinlag sync` refreshes it", words.source_ages(overview.sources), "bold yellow")
+        terminal.section("Data is old; `pinlag sync` refreshes it", ages, "bold yellow")
     else:
-        terminal.section("Data", words.source_ages(overview.sources))
+        terminal.section("Data", ages)
     terminal.section("Failed sources, whose last good data is used", words.failures(overview.sources), "bold red")
     terminal.say()
     terminal.say(f"{_to_review(overview)}Evidence: `pinlag explain PRODUCT` or `FLAW`.")
@@ -113,6 +119,9 @@ def status_rows(overview: Overview) -> Iterator[StatusRow]:
             engine_version=row.engine_version,
             carrier_upgrade_to=row.carrier_upgrade_to,
             waiting_for_carrier=row.waiting_for_carrier,
+            pool=row.pool,
+            presumed=row.presumed,
+            days_overdue=row.days_overdue,
         )
     for pin in overview.frozen:
         yield _pin_row("frozen", pin)._replace(sla="breached", summary=words.frozen(pin))
@@ -134,5 +143,13 @@ def status_rows(overview: Overview) -> Iterator[StatusRow]:
 
 def _pin_row(kind: Literal["frozen", "unknown_pin"], pin: PinGroup) -> StatusRow:
     return StatusRow(
-        kind, pin.subject, pin.engine, pin.build, pin.hosts, owner=pin.owner, place=pin.place, carrier=pin.carrier
+        kind,
+        pin.subject,
+        pin.engine,
+        pin.build,
+        pin.hosts,
+        owner=pin.owner,
+        place=pin.place,
+        carrier=pin.carrier,
+        pool=pin.pool,
     )

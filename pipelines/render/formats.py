@@ -37,7 +37,7 @@ def write_json(output: TextIO, columns: Sequence[str], rows: Iterable[Sequence[o
 def write_csv(output: TextIO, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     writer = csv.writer(output, lineterminator="\n")
     writer.writerow(columns)
-    writer.writerows(map(_csv_cell, row) for row in rows)
+    writer.writerows([_csv_cell(words.text(each) if isinstance(each, list) else each) for each in row] for row in rows)
 
 
 @lru_cache(maxsize=4096, typed=True)

@@ -6,11 +6,14 @@ from typing import Generic, TypeVar
 
 from models.answers import CheckRow, ClassRow
 from models.rows import (
+    ActionRow,
     AdoptionRow,
     AdoptionSummary,
     AlertRow,
     CadenceRow,
     CarrierRow,
+    ChangeRow,
+    ComplianceRow,
     ExposureGroup,
     ExposureRow,
     LeadRow,
@@ -48,7 +51,7 @@ def _measured(value: object) -> object:
     return "n/m" if value is None else value
 
 
-def _short_class(row: Exposure | CheckRow) -> str:
+def _short_class(row: Exposure | CheckRow | ChangeRow | ComplianceRow) -> str:
     return (row.flaw_class or "").replace("internal_escalation", "internal")
 
 
@@ -58,16 +61,32 @@ def _days(row: Exposure) -> str:
     return f"{row.days_exposed}*" if row.days_assumed else str(row.days_exposed)
 
 
-def _carrier_advice(row: Exposure | CheckRow) -> str | None:
+def _carrier_advice(row: Exposure | CheckRow | ActionRow) -> str | None:
     if row.carrier_upgrade_to:
         return f"{row.carrier} {row.carrier_upgrade_to}"
     return f"waits for {row.carrier}" if row.waiting_for_carrier else None
 
 
-def _upgrade(row: Exposure) -> str:
+def _upgrade(row: Exposure | ActionRow) -> str:
     if advice := _carrier_advice(row):
         return advice
-    return f"{row.engine} {row.upgrade_to}" if row.upgrade_to else words.upgrade(row)
+    if row.upgrade_to:
+        return f"{row.engine} {row.upgrade_to}" + (" (untagged)" if row.upgrade_is_untagged else "")
+    return "no stable fix yet" if isinstance(row, ActionRow) else words.upgrade(row)
+
+
+def _runs(row: ActionRow) -> str:
+    """Named as its upgrade is, so that the two versions can be compared."""
+    if _carrier_advice(row):
+        return row.carrier_version or ""
+    version = row.version or ""
+    version = version[:12] if len(version) == 40 else version
+    return version if row.upgrade_to else f"{row.engine} {version}"
+
+
+def _changed(row: ChangeRow) -> str:
+    name = words.heir(words.pool(row), row.inherited_from)
+    return f"{name} ({row.place})" if row.places > 1 else name
 
 
 def _pinned(row: PinRow | PinChangeRow) -> str:
@@ -77,9 +96,18 @@ def _pinned(row: PinRow | PinChangeRow) -> str:
 
 
 PRODUCT = Column("Product", words.holder, wraps=True)
-FLAW: Column[Exposure | VulnRow | CheckRow | ReviewRow] = Column("Flaw", lambda row: row.vuln, link=lambda row: row.url)
+FLAW: Column[Exposure | VulnRow | CheckRow | ReviewRow | ChangeRow] = Column(
+    "Flaw", lambda row: row.vuln, link=lambda row: row.url
+)
 ENGINE: Column[words.Held | VulnRow | CadenceRow | ReviewRow] = Column("Engine", lambda row: row.engine)
 _UPGRADE = Column("Upgrade to", _upgrade, wraps=True)
+OWNER: Column[Exposure | PinGroup | ActionRow | ChangeRow | ComplianceRow] = Column(
+    "Owner", lambda row: row.owner or "-", wraps=True
+)
+_VERDICT: Column[Exposure | ActionRow] = Column(
+    "Verdict", lambda row: row.verdict.replace("possibly_affected", "possibly")
+)
+_SLA = Column("SLA", words.sla, wraps=True)
 _REASON: Column[CheckRow | ReviewRow] = Column("Reason", lambda row: row.reason, wraps=True)
 _LAG: Layout[PinRow | PinGroup] = [
     Column("Age, days", lambda row: row.pin_age_days, is_number=True),
@@ -88,13 +116,44 @@ _LAG: Layout[PinRow | PinGroup] = [
     Column("Status", lambda row: row.status),
 ]
 
+ACTIONS: Layout[ActionRow] = [
+    OWNER,
+    Column("Where", words.acted_on, wraps=True),
+    Column("Runs", _runs, wraps=True),
+    _UPGRADE,
+    Column("Escapes", lambda row: f"{row.escapes} of {row.vulns}", is_number=True),
+    _VERDICT,
+    _SLA,
+]
+CHANGES: Layout[ChangeRow] = [
+    Column("Day", lambda row: row.day),
+    Column("Change", words.change, wraps=True),
+    OWNER,
+    Column("Where", _changed, wraps=True),
+    Column("Hosts", lambda row: row.hosts, is_number=True),
+    FLAW,
+    Column("Class", _short_class),
+]
+COMPLIANCE: Layout[ComplianceRow] = [
+    OWNER,
+    Column("Class", _short_class),
+    Column("Opened", lambda row: row.opened, is_number=True),
+    Column("Closed", lambda row: row.closed, is_number=True),
+    Column("Met", lambda row: row.met, is_number=True),
+    Column("Missed", lambda row: row.missed, is_number=True),
+    Column("Open", lambda row: row.open, is_number=True),
+    Column("Breached", lambda row: row.breached, is_number=True),
+    Column("Accepted", lambda row: f"{row.accepted}*" if row.backdated else row.accepted, is_number=True),
+    Column("P50", lambda row: row.days_p50, is_number=True),
+    Column("P95", lambda row: row.days_p95, is_number=True),
+]
 EXPOSURES: Layout[Exposure] = [
     PRODUCT,
     FLAW,
     Column("Class", _short_class),
-    Column("Verdict", lambda row: row.verdict.replace("possibly_affected", "possibly")),
+    _VERDICT,
     Column("Days", _days, is_number=True),
-    Column("SLA", words.sla),
+    _SLA,
     _UPGRADE,
 ]
 BREACHES: Layout[ExposureGroup | ExposureRow] = [

@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from itertools import groupby
+from operator import attrgetter
 
-from models.alerting.overview import Overview
+from models.alerting.overview import Overview, tally
 from models.rows import ExposureGroup, PinGroup, SourceRow
 
 Sample = tuple[dict[str, str], float | None]
@@ -14,12 +16,14 @@ _ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
 def prometheus(overview: Overview, pending_alerts: int, now: datetime) -> str:
     exposures, pins, sources = overview.exposures, overview.pins, overview.sources
     breaches = Counter({row.subject: 0 for row in pins})
-    breaches.update([row.subject for row in overview.breaches] + [row.subject for row in overview.frozen])
+    by_subject = groupby(sorted(overview.breaches, key=attrgetter("subject")), key=attrgetter("subject"))
+    breaches.update({subject: tally(rows).breaches for subject, rows in by_subject})
+    breaches.update(row.subject for row in overview.frozen)
     gauges: list[tuple[str, str, Iterable[Sample]]] = [
         ("sla_breaches", "Breached exposures and frozen pins.", [({"product": p}, n) for p, n in breaches.items()]),
-        ("exposure_hosts", "Pins open to a flaw.", [(_exposure(row), row.hosts) for row in exposures]),
+        ("exposure_hosts", "Pins open to a flaw.", _hosts((_exposure(row), row) for row in exposures)),
         ("exposure_days", "Days exposed to an open flaw.", [(_exposure(row), row.days_exposed) for row in exposures]),
-        ("pin_status", "Pins in each status.", [(_pin(row) | {"status": row.status}, row.hosts) for row in pins]),
+        ("pin_status", "Pins in each status.", _hosts((_pin(row) | {"status": row.status}, row) for row in pins)),
         ("pin_age_days", "Days since the pin changed.", [(_pin(row), row.pin_age_days) for row in pins]),
         ("pin_days_behind", "Days since the first newer release.", [(_pin(row), row.days_behind) for row in pins]),
         ("pin_releases_behind", "Newer stable releases.", [(_pin(row), row.releases_behind) for row in pins]),
@@ -38,6 +42,15 @@ def prometheus(overview: Overview, pending_alerts: int, now: datetime) -> str:
         ("export_timestamp_seconds", "When this file was written.", [({}, int(now.timestamp()))]),
     ]
     return "".join(f"{line}\n" for gauge in gauges for line in _lines(*gauge))
+
+
+def _hosts(labelled: Iterable[tuple[dict[str, str], PinGroup | ExposureGroup]]) -> list[Sample]:
+    """An inventory's pools add up. A product's places do not."""
+    totals: Counter[tuple[tuple[str, str], ...]] = Counter()
+    for labels, row in labelled:
+        key = tuple(labels.items())
+        totals[key] = totals[key] + row.hosts if row.is_inventory else row.hosts
+    return [(dict(key), hosts) for key, hosts in totals.items()]
 
 
 def _lines(name: str, description: str, samples: Iterable[Sample]) -> Iterator[str]:

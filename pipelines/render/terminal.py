@@ -71,7 +71,13 @@ class Terminal:
 
 
 def _style(cell: str) -> str:
-    return "red" if cell.endswith((" overdue", " escape")) else _STYLE_OF.get(cell, "")
+    return (
+        "red"
+        if cell.endswith((" overdue", " escape"))
+        else "yellow"
+        if " overdue " in cell
+        else _STYLE_OF.get(cell, "")
+    )
 
 
 def _widths(layout: Layout[R], cells: list[list[str]], total: int) -> list[int]:

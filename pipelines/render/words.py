@@ -5,12 +5,25 @@ from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from typing import Protocol
 
-from models.rows import ExposureGroup, ExposureRow, PinChangeRow, PinGroup, PinRow, PostureRow, SourceRow
+from models.alerting.overview import Tally
+from models.rows import (
+    ActionRow,
+    ChangeRow,
+    ComplianceRow,
+    ExposureGroup,
+    ExposureRow,
+    PinChangeRow,
+    PinGroup,
+    PinRow,
+    PostureRow,
+    SourceRow,
+)
 from models.thresholds import FROZEN_DAYS
 
 Exposure = ExposureRow | ExposureGroup
 Held = Exposure | PinRow | PinChangeRow | PinGroup | PostureRow
 
+NO_ACTION = "No upgrade is known to be needed."
 STUDY_CREDIT = (
     'Andronchik and Lokhmakov, "AI Code Sandboxes: A Comparative Security Study, Part 1", arXiv:2606.08433 (CC BY 4.0)'
 )
@@ -38,6 +51,8 @@ def text(value: object) -> str:
         return f"{value:%Y-%m-%d}"
     if isinstance(value, float):
         return f"{value:g}"
+    if isinstance(value, list):
+        return ", ".join(value)
     return "" if value is None else str(value)
 
 
@@ -59,7 +74,8 @@ def more(number: int, command: str | None = None) -> list[str]:
 
 
 def capped(lines: Sequence[str], most: int, command: str | None = None) -> list[str]:
-    return [*lines[:most], *more(len(lines) - most, command)]
+    """A line that says "1 more" would take the place of that one."""
+    return list(lines) if len(lines) <= most + 1 else [*lines[:most], *more(len(lines) - most, command)]
 
 
 def assumed(rows: Sequence[Exposure]) -> list[str]:
@@ -71,10 +87,16 @@ def assumed(rows: Sequence[Exposure]) -> list[str]:
 def holder(row: Held) -> str:
     """A product, or the hosts of an inventory that share a version. A pin's file is named if it has several."""
     if isinstance(row, PinGroup | ExposureGroup) and row.is_inventory:
-        return f"{row.subject} ({row.examples[0] if row.hosts == 1 else count(row.hosts, 'host')} on {row.build})"
+        return f"{pool(row)} ({row.examples[0] if row.hosts == 1 else count(row.hosts, 'host')} on {row.build})"
     name = row.subject if isinstance(row, PinGroup | ExposureGroup) else row.product
     name = heir(name, row.inherited_from) if isinstance(row, Exposure | PostureRow) else name
     return f"{name} ({row.place})" if row.places > 1 else name
+
+
+def pool(row: PinGroup | ExposureGroup | ActionRow | ChangeRow) -> str:
+    """A product, or an inventory with the pool's name where it has one."""
+    name = row.product if isinstance(row, ChangeRow) else row.subject
+    return f"{name}/{row.pool}" if row.pool else name
 
 
 def heir(product: str, inherited_from: str | None) -> str:
@@ -85,12 +107,16 @@ def flaw_class(row: Classified) -> str:
     return f"{row.qualifier} {row.flaw_class}" if row.qualifier else row.flaw_class
 
 
-def sla(row: Exposure) -> str:
+def sla(row: Exposure | ActionRow) -> str:
     if row.sla == "breached":
-        return f"{row.days_overdue} d overdue"
+        verdict = row.sla_verdict if isinstance(row, ActionRow) else row.verdict
+        doubt = " (presumed)" if row.presumed else "" if verdict == "affected" else " if affected"
+        return f"{row.days_overdue} d overdue{doubt}"
     if row.sla in ("within", "due_soon"):
         return f"due {row.due}"
-    return f"accepted to {row.accepted_until}" if row.sla == "accepted" else row.sla.replace("_", " ")
+    if row.sla == "accepted" and not isinstance(row, ActionRow):
+        return f"accepted to {row.accepted_until}" + (" (backdated)" if row.is_backdated else "")
+    return row.sla.replace("_", " ")
 
 
 def upgrade(row: Exposure) -> str:
@@ -99,28 +125,112 @@ def upgrade(row: Exposure) -> str:
     return "no stable release yet" if row.fixed_in else "no fixed release yet"
 
 
-def owner(row: ExposureGroup | PinGroup) -> str:
+def advice(row: ExposureGroup | ActionRow) -> str:
+    """A sentence, without its full stop."""
+    if row.carrier_upgrade_to:
+        return f"Upgrade {row.carrier} to {row.carrier_upgrade_to}"
+    if row.waiting_for_carrier:
+        return f"The vendor is late: upstream has a fix, but no release of {row.carrier} that pinlag has read ships it"
+    if row.upgrade_to:
+        untagged = " (named as the fix, but its tag has not been seen)" if row.upgrade_is_untagged else ""
+        return f"Upgrade {row.engine} to {row.upgrade_to}{untagged}"
+    return (
+        "No stable release has the fix yet" if isinstance(row, ActionRow) else upgrade(row).capitalize() or "No advice"
+    )
+
+
+def owner(row: ExposureGroup | PinGroup | ActionRow) -> str:
     return f" Owner: {row.owner}." if row.owner else " No owner is set."
+
+
+def running(row: ExposureGroup | ActionRow) -> str:
+    if row.carrier and row.carrier_version:
+        return " ".join(filter(None, [row.engine, row.engine_version, "in", row.carrier, row.carrier_version]))
+    return f"{row.engine} {(row.version if isinstance(row, ActionRow) else row.build) or ''}".strip()
+
+
+def host_names(row: ExposureGroup | PinGroup | ActionRow) -> str:
+    others = row.hosts - len(row.examples)
+    return ", ".join(row.examples) + (f" and {others:,} more" if others > 0 else "")
+
+
+def acted_on(row: ActionRow) -> str:
+    if row.is_inventory:
+        return f"{pool(row)} ({row.examples[0] if row.hosts == 1 else count(row.hosts, 'host')})"
+    return heir(row.subject, row.inherited_from) + (f" ({len(row.files)} files)" if row.files[1:] else "")
+
+
+def closes(row: ActionRow) -> str:
+    if row.vulns == row.escapes:
+        return count(row.escapes, "escape")
+    return count(row.vulns, "flaw") + (f" ({count(row.escapes, 'escape')})" if row.escapes else "")
+
+
+def action(row: ActionRow) -> str:
+    verb = "is affected by" if row.verdict == "affected" else "is possibly affected by"
+    exploited = ", known exploited" if row.known_exploited else ""
+    return (
+        f"{acted_on(row)}, {running(row)}, {verb} {closes(row)}{exploited}. {advice(row)}. SLA: {sla(row)}.{owner(row)}"
+    )
+
+
+def action_legend(rows: Sequence[ActionRow]) -> list[str]:
+    lines = {
+        "presumed: the deadline passed after the pin was last seen.": any(row.presumed for row in rows),
+        "untagged: an advisory names it as the fix, but its tag has not been seen.": any(
+            row.upgrade_is_untagged and not row.carrier_upgrade_to for row in rows
+        ),
+    }
+    return [line for line, is_needed in lines.items() if is_needed]
+
+
+def without_action(tally: Tally) -> list[str]:
+    """What a list of actions leaves out."""
+    parts = [
+        f"{number:,} {kind}"
+        for number, kind in ((tally.accepted, "accepted"), (tally.unknown, "with no verdict"))
+        if number
+    ]
+    return [f"Exposures that have no action: {', '.join(parts)}; `pinlag exposures` lists them."] if parts else []
+
+
+def breaches(tally: Tally) -> str:
+    kinds = ((tally.certain, "certain"), (tally.presumed, "presumed"), (tally.possibly, "if affected"))
+    apart = ", ".join(f"{number:,} {kind}" for number, kind in kinds if number)
+    return count(tally.breaches, "SLA breach", "SLA breaches") + (
+        f" ({apart})" if tally.certain < tally.breaches else ""
+    )
+
+
+def change(row: ChangeRow) -> str:
+    remark: str | None = row.outcome or ("presumed" if row.presumed else "backdated" if row.is_backdated else None)
+    if not remark and row.change != "accepted" and row.verdict == "possibly_affected":
+        remark = "if affected"
+    return row.change.replace("_", " ") + (f" ({remark})" if remark else "")
+
+
+def compliance_legend(rows: Sequence[ComplianceRow]) -> list[str]:
+    lines = ["Open, breached and accepted are of the last day. P50 and P95 are the days that the closed ones took."]
+    if presumed := sum(row.presumed for row in rows):
+        lines.append(f"Of the breaches, {presumed:,} presumed: the deadline passed after the pin was last seen.")
+    if possibly := sum(row.possibly for row in rows):
+        lines.append(f"Of the breaches, {possibly:,} only if the build is affected.")
+    backdated = dict.fromkeys(row.owner or "no owner" for row in rows if row.backdated)
+    if backdated:
+        lines.append(f"* rests on a backdated acceptance: {', '.join(backdated)}.")
+    if unknown := sum(row.unknown for row in rows):
+        lines.append(f"Not counted, since there is no verdict: {count(unknown, 'exposure')}.")
+    return lines
 
 
 def exposure(row: ExposureGroup) -> str:
     verb = {"affected": "is affected by", "possibly_affected": "is possibly affected by"}.get(row.verdict, "may have")
     traits = [flaw_class(row), row.severity, "known exploited" if row.known_exploited else None]
-    pin = f"{row.engine} {row.build or ''}".strip()
-    if row.carrier and row.carrier_version:
-        pin = " ".join(filter(None, [row.engine, row.engine_version, "in", row.carrier, row.carrier_version]))
     of_which = f" ({row.days_assumed} assumed)" if row.days_assumed else ""
     doubt = f" Not certain: {row.reason}." if row.verdict != "affected" else ""
-    advice = f"Upgrade {row.engine} to {row.upgrade_to}" if row.upgrade_to else upgrade(row).capitalize() or "No advice"
-    if row.carrier_upgrade_to:
-        advice = f"Upgrade {row.carrier} to {row.carrier_upgrade_to}"
-    elif row.waiting_for_carrier:
-        advice = (
-            f"The vendor is late: upstream has a fix, but no release of {row.carrier} that pinlag has read ships it"
-        )
     return (
-        f"{holder(row)}, {pin}, {verb} {row.vuln} ({', '.join(filter(None, traits))}). "
-        f"Exposed {count(row.days_exposed or 0, 'day')}{of_which}; SLA: {sla(row)}. {advice}.{doubt}{owner(row)}"
+        f"{holder(row)}, {running(row)}, {verb} {row.vuln} ({', '.join(filter(None, traits))}). "
+        f"Exposed {count(row.days_exposed or 0, 'day')}{of_which}; SLA: {sla(row)}. {advice(row)}.{doubt}{owner(row)}"
     )
 
 

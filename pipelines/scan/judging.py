@@ -95,7 +95,7 @@ def _why_unknown(pin: Found, check: Check, placement: Placement, unknown: list[C
 
 def _accepted(queries: Queries, acceptances: Sequence[Acceptance]) -> set[str]:
     """The flaws, by their main ids, whose acceptance has not run out."""
-    named = {each.vuln.lower() for each in acceptances if each.until >= queries.scope.as_of}
+    named = {each.vuln.lower() for each in acceptances if each.covers(queries.scope.as_of)}
     flaws: Mapping[str, list[str]] = {
         row["vuln"]: row["ids"] for row in queries.database.rows("select vuln, ids from core.flaws")
     }

@@ -117,7 +117,7 @@ def _ancestry(fetch: Fetch) -> Batch:
     )
     commits = sorted({*fixes, *builds, *(commit for affected in of_flaws for commit in affected.introducing_commits)})
     if not commits:
-        return Batch()
+        return Batch(commit_proofs=held.commit_proofs)
     pins = (pin for product in settings.products.values() for pin in product.pins)
     forks = sorted({pin.fork for pin in pins if pin.fork and pin.engine == name}) if builds else []
     repositories = [partial(clones.with_releases, fetch.engine.repo)]
@@ -129,10 +129,10 @@ def _ancestry(fetch: Fetch) -> Batch:
     for read in repositories:
         if asked := [commit for commit in commits if commit not in proofs]:
             proofs |= read(partial(prove, commits=asked, releases=releases, fix_commits=fixes))
-    # A commit does not change, so what was proved of it holds after its branch is deleted.
+    # A commit does not change, so what was proved of it holds after its branch is deleted or its product removed.
     kept = {proof.commit: proof for proof in held.commit_proofs}
-    settled = (proofs.get(commit) or kept.get(commit) or CommitProof(commit) for commit in commits)
-    return Batch(commit_proofs=tuple(settled), cursor=cursor)
+    settled = {commit: CommitProof(commit) for commit in commits} | kept | proofs
+    return Batch(commit_proofs=tuple(settled[commit] for commit in sorted(settled)), cursor=cursor)
 
 
 def _pinned_values(fetch: Fetch) -> list[str]:

@@ -32,7 +32,7 @@ def test_the_clock_never_starts_at_the_day_pinlag_first_looked(world):
         row["product"]: picked(row, "days_exposed", "days_overdue", "owner")
         for row in world.rows("exposures", "--product", "fleet")
     }
-    assert found == {"old": (40, 23, "ops"), "new": (2, None, "ops")}
+    assert found == {"old": (40, 23, "ops"), "new": (2, 23, "ops")}  # the days are its own, the SLA its pool's
 
 
 def test_importing_again_records_changes_as_history(flawed):
@@ -59,7 +59,7 @@ def test_only_replace_removes_and_only_within_its_inventory(flawed):
     assert len(open_hosts()) == 4
     flawed.inventory(f"{HEADER}a,vmm,1.0.0,,\n", "--replace", "--name", "east", name="other.csv")
     assert open_hosts() == [("east", "a"), ("west", "a"), ("west", "b")]
-    assert "west (2 hosts on 1.0.0)" in flawed.run("status").said
+    assert "west (2 hosts) 1.0.0" in flawed.run("status").said
 
 
 def test_a_file_with_a_bad_row_changes_nothing(flawed):

@@ -19,7 +19,7 @@ from tests.support.records import CVE, day, repository_advisory
 from tests.support.rules import ENGINE
 from warehouse.database import Database
 from warehouse.load import raw
-from warehouse.load.core import rebuild_core
+from warehouse.load.core import Shipped, rebuild_core
 from warehouse.load.fleet import store_inventory
 from warehouse.published import Stamp, migrations
 from warehouse.read.queries import Queries, Scope
@@ -77,7 +77,9 @@ class Story:
             update={"engines": {"vmm": ENGINE}, "products": {"runner": product}, "sla": SlaPolicy(**self.general)}
         )
         held = raw.holdings(database, all_sources(chosen))
-        rebuild_core(database, catalogue_of(held, chosen, ()), held, chosen, [], Stamp("", "", ""), at(DAY_0))
+        rebuild_core(
+            database, catalogue_of(held, chosen, ()), held, chosen, Shipped([], {}), Stamp("", "", ""), at(DAY_0)
+        )
 
     def queries(self, number):
         return Queries(self.database, Scope(on(number)))

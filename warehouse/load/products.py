@@ -1,34 +1,33 @@
-"""The rows of `core.products`: each engine of each product, as the settings declare it or as discovery found it."""
+"""Each engine of each product, as the settings declare it or as discovery found it."""
 
 from collections.abc import Iterator, Mapping
 
 from models.errors import without_credentials
 from models.rows import ANY_ENGINE
 from models.settings.schema import Settings
+from models.settings.terms import Holder, WatchedPin
 from models.settings.watchlist import Product
 from models.sources import Batch, Holdings, Source
 from warehouse.database import Row
 
 
-def product_rows(settings: Settings, holdings: Holdings) -> Iterator[Row]:
-    for name, product in settings.products.items():
-        sources = {each.engine or each.carrier: each for each in holdings.sources if each.product == name}
-        common = {
-            "product": name,
-            "owner": product.owner,
-            "alert": product.alert,
-            "repo": product.repo and without_credentials(product.repo),
-            "product_note": product.note,
-            "kind": "git",
-            "own_numbering": False,
-            "subject": None,
-            "unseen": None,
-        }
-        if product.is_discovered:
-            source = sources[None]
-            yield from (common | {"source": source.name} | row for row in _discovered(holdings.of(source), settings))
-        else:
-            yield from (common | row for row in _declared(product, sources, settings))
+def watched_pins(name: str, settings: Settings, holdings: Holdings) -> tuple[WatchedPin, ...]:
+    product = settings.products[name]
+    sources = {each.engine or each.carrier: each for each in holdings.sources if each.product == name}
+    if product.is_discovered:
+        source = sources[None]
+        return tuple(WatchedPin(source=source.name, **row) for row in _discovered(holdings.of(source), settings))
+    return tuple(WatchedPin(**row) for row in _declared(product, sources, settings))
+
+
+def product_rows(products: Mapping[str, Holder], settings: Settings) -> Iterator[Row]:
+    """`products` may hold removed ones, whose engines and carriers the settings need not have any more."""
+    for name, holder in products.items():
+        product = settings.products.get(name)
+        repo = product and product.repo and without_credentials(product.repo)
+        for pin in holder.pins:
+            if pin.engine in (*settings.engines, ANY_ENGINE) and pin.carrier in (*settings.carriers, None):
+                yield {"product": name, "repo": repo, "product_note": product and product.note, **pin.model_dump()}
 
 
 def _declared(product: Product, sources: Mapping[str | None, Source], settings: Settings) -> Iterator[Row]:

@@ -62,9 +62,10 @@ def _start(queries: Queries, since: date | None) -> str:
 
 
 def _of_vendors(queries: Queries, carriers: Sequence[str]) -> str:
-    if not (carriers or queries.scope.products):
+    if not (carriers or queries.is_narrowed):
         return "true"
-    return f"name in if(kind = 'carrier', {literal_list(carriers)}, {literal_list(queries.scope.products)})"
+    is_held = f"name in (select subject from {queries.cohorts})" if queries.is_narrowed else "false"
+    return f"if(kind = 'carrier', name in {literal_list(carriers)}, {is_held})"
 
 
 def _among(column: str, names: Sequence[str]) -> str:

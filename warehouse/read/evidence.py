@@ -67,8 +67,9 @@ class PinState(NamedTuple):
 def pins_named(queries: Queries, name: str) -> list[PinState]:
     return queries.database.fetch(
         PinState,
-        f"select states.*, inherited_from from pin_states({queries.day}) as states join pin_holders() as holders "
-        f"using (pin_id) where holders.product = {literal(name)} order by inherited_from nulls first, pin_id",
+        f"select states.* replace (holders.inherited_from as inherited_from) from pin_states({queries.day}) as states "
+        f"join pin_holders({queries.day}) as holders using (pin_id) where holders.product = {literal(name)} "
+        "order by holders.inherited_from nulls first, pin_id",
     )
 
 
@@ -132,14 +133,10 @@ class CurrentVerdict(NamedTuple):
 
 def current_verdicts(queries: Queries) -> list[CurrentVerdict]:
     """Each flaw against each product's pin and each inventory's versions. An unreadable pin is `unknown`."""
-    names = queries.product_names
     return queries.database.fetch(
         CurrentVerdict,
-        "with pins as (select distinct coalesce(states.inventory, holders.product) as subject, engine, "
-        f"coalesce(label, pinned) as pinned, build_id from pin_states({queries.day}) as states "
-        f"left join (select pin_id, build_id from spans_as_of({queries.day}) where is_current) using (pin_id) "
-        f"join pin_holders() as holders using (pin_id) where {names} is null "
-        f"or holders.product in {names} or states.inventory in {names}) "
+        "with pins as (select distinct holder as subject, held.engine, coalesce(label, pinned) as pinned, build_id "
+        f"from {queries.cohorts} as held left join core.builds using (build_id)) "
         "select distinct on (subject, engine, build, vuln) subject, engine, coalesce(label, pinned) as build, "
         "vuln, ids, url, "
         "coalesce(verdict, 'unknown') as verdict, coalesce(reason, 'the pin is not known') as reason, upgrade_to, "

@@ -1,15 +1,17 @@
 """The questions that commands, assets and reports ask of the metrics."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
+from itertools import count
 from typing import TYPE_CHECKING, Generic, NamedTuple
 
 from models.alerting.overview import Overview
 from models.errors import InputError
 from models.rows import (
     ANY_ENGINE,
+    ActionRow,
     AlertRow,
     CadenceRow,
     ExposureGroup,
@@ -29,6 +31,9 @@ from warehouse.database import Database, literal, literal_list
 
 if TYPE_CHECKING:
     from models.classification import FlawClass, Qualifier
+
+
+_TABLE_NUMBERS = count()
 
 
 class EngineRow(NamedTuple):
@@ -70,6 +75,7 @@ class Scope:
     products: tuple[str, ...] = ()
     engines: tuple[str, ...] = ()
     vulns: tuple[str, ...] = ()
+    owners: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -89,7 +95,7 @@ class Listing(Generic[R]):
 
 
 class Queries:
-    """Answers within a scope. A list with no product or flaw column is narrowed to their engines instead."""
+    """Answers within a scope. A list with no product, owner or flaw column is narrowed to their engines instead."""
 
     def __init__(self, database: Database, scope: Scope) -> None:
         self.database, self.scope = database, scope
@@ -97,42 +103,61 @@ class Queries:
 
     def vulns(self, since: date | None = None) -> Listing[VulnRow]:
         since = since or (date.min if self.scope.vulns else None)
-        return self._select(VulnRow, f"vulns_as_of({self.day}, since := {literal(since)})", by_vuln=True)
+        return self._select(VulnRow, f"vulns_as_of({self.day}, since := {literal(since)})", self.of_vulns)
 
     def cadence(self, since: date | None = None) -> Listing[CadenceRow]:
         return self._select(CadenceRow, f"cadence_as_of({self.day}, since := {literal(since)})")
 
     def pins(self, *, watched_only: bool = False) -> Listing[PinRow]:
-        where = "inventory is null" if watched_only else "true"
-        return self._select(PinRow, f"pins_as_of({self.day})", self._holder, where=where)
+        return self._select(PinRow, f"pins_as_of({self.day})", self._of_pins, _of_products(watched_only))
 
     def pin_history(self, *, watched_only: bool = False) -> Listing[PinChangeRow]:
-        where = "inventory is null" if watched_only else "true"
-        return self._select(PinChangeRow, f"pin_history_as_of({self.day})", self._holder, where=where)
+        return self._select(PinChangeRow, f"pin_history_as_of({self.day})", self._of_pins, _of_products(watched_only))
 
     def exposures(self, *, closed_too: bool = False) -> Listing[ExposureRow]:
-        where = "true" if closed_too else "open"
-        return self._select(
-            ExposureRow, f"exposures_as_of({self.day})", self._holder_or_heir, by_vuln=True, where=where
-        )
+        relation = f"exposures_as_of({self.day})"
+        return self._select(ExposureRow, relation, self._of_holders, self.of_vulns, "true" if closed_too else "open")
 
     def exposure_spans(self) -> Listing[ExposureSpanRow]:
+        held = f"product in (select subject from {self.cohorts})" if self.is_narrowed else "true"
         return self._select(
-            ExposureSpanRow, f"exposure_spans_as_of({self.day})", self._holder, by_vuln=True, where="inventory is null"
+            ExposureSpanRow, f"exposure_spans_as_of({self.day})", held, self.of_vulns, "inventory is null"
         )
 
     def posture(self, *, watched_only: bool = False) -> Listing[PostureRow]:
-        where = "inventory is null" if watched_only else "true"
-        return self._select(PostureRow, f"posture_as_of({self.day})", self._holder_or_heir, where=where)
+        return self._select(PostureRow, f"posture_as_of({self.day})", self._of_holders, _of_products(watched_only))
 
     def exposure_groups(self) -> Listing[ExposureGroup]:
-        return self._select(ExposureGroup, f"exposure_groups_as_of({self.day}, {self.product_names})", by_vuln=True)
+        return Listing(self.database, ExposureGroup, f"from {self._exposure_groups}")
+
+    def actions(self) -> Listing[ActionRow]:
+        return Listing(self.database, ActionRow, f"from actions_of({literal(self._exposure_groups)})")
+
+    @cached_property
+    def _exposure_groups(self) -> str:
+        relation = f"exposure_groups_as_of({self.day}, {self.product_names})"
+        return self._kept(self._select(ExposureGroup, relation, self.of_vulns, self.of_owners).query)
+
+    @cached_property
+    def record(self) -> str:
+        """The table of each exposure's states. A host's record is that of its pools."""
+        names = self.product_names
+        pools = f"select track_id from core.members where is_inventory and product in {names}"
+        held = f"(product in {names} or track_id in ({pools}))" if self.scope.products else "true"
+        conditions = " and ".join([held, self.of_engines, self.of_vulns, self.of_owners])
+        return self._kept(f"from record_as_of({self.day}) where {conditions}")
+
+    def _kept(self, query: str) -> str:
+        """The name of a temporary table with the query's rows, for what several answers start from."""
+        name = f"kept_{next(_TABLE_NUMBERS)}"
+        self.database.execute(f"create temp table {name} as {query}")
+        return name
 
     def pin_groups(self) -> Listing[PinGroup]:
-        return self._select(PinGroup, f"pin_groups_as_of({self.day}, {self.product_names})")
+        return self._select(PinGroup, f"pin_groups_as_of({self.day}, {self.product_names}, {self._owner_names})")
 
     def reviews(self) -> Listing[ReviewRow]:
-        return self._select(ReviewRow, f"reviews_as_of({self.day})", by_vuln=True)
+        return self._select(ReviewRow, f"reviews_as_of({self.day})", self.of_vulns)
 
     def leads(self) -> Listing[LeadRow]:
         where = (
@@ -146,6 +171,7 @@ class Queries:
 
     def alerts(self) -> Listing[AlertRow]:
         named = {"product": self.scope.products, "vuln": self.vuln_names, "engine": self.engine_names}
+        named["owner"] = self.scope.owners
         conditions = [f"{column} in {literal_list(values)}" for column, values in named.items() if values]
         return Listing(
             self.database,
@@ -155,12 +181,12 @@ class Queries:
 
     def sources(self, *, idle: bool = False) -> Listing[SourceRow]:
         """The sources that the answers in scope rest on; or else the carriers that nothing uses."""
-        own = f"select source from core.pins where {self._holder}"
-        where = f"product is null or source in ({own})" if self.scope.products else "true"
-        if self.scope.products:
-            held = f"select inventory from core.pins where inventory is not null and {self._holder}"
-            others = f"select source from core.sources where inventory is not null and inventory not in ({held})"
-            where = f"({where}) and source not in ({others})"
+        where = "true"
+        if self.is_narrowed:
+            held = f"(select subject from {self.cohorts})"
+            of_others = f"select source from core.sources where coalesce(inventory, product) not in {held}"
+            # An inventory that could never be read has no hosts to tell whose it is.
+            where = f"source not in ({of_others}) or source in ({self._unread_inventories})"
         where = f"({where}) and is_idle = {idle}"
         return Listing(
             self.database,
@@ -171,6 +197,7 @@ class Queries:
     def overview(self) -> Overview:
         return Overview(
             self.scope.as_of,
+            self.actions().rows,
             self.exposure_groups().rows,
             self.pin_groups().rows,
             self.reviews().rows,
@@ -236,12 +263,28 @@ class Queries:
             narrowed.append({row.engine for row in self.flaws_named if row.engine})
         if self.scope.products:
             narrowed.append({engine for name in self.scope.products for engine in self._engines_of(name)})
+        if self.scope.owners:
+            narrowed.append(self._engines_of_owners())
         return set.intersection(*narrowed) if narrowed else None
 
     def _engines_of(self, name: str) -> list[str]:
-        if not (own := self.database.column(f"select distinct engine from core.pins where {_held_by([name])}")):
+        named = literal(name)
+        subjects = f"select subject from core.terms where holder = {named}"
+        held = f"product = {named} or coalesce(inventory, product) in ({subjects})"
+        if not (own := self.database.column(f"select distinct engine from core.pins where {held}")):
             raise InputError(f"no product, host or inventory is named {name!r}")
         return own
+
+    def _engines_of_owners(self) -> set[str]:
+        """Of any time, so that an owner's past can be asked for."""
+        owned = self.database.rows(
+            "select coalesce(own_owner, default_owner) as owner, list(distinct engine) as engines "
+            "from core.cohorts join core.terms using (subject, is_inventory) where owner is not null group by owner"
+        )
+        engines = {row["owner"]: row["engines"] for row in owned}
+        if unknown := [owner for owner in self.scope.owners if owner not in engines]:
+            raise InputError(f"no owner is named {unknown[0]!r} (known: {', '.join(sorted(engines)) or 'none'})")
+        return {engine for owner in self.scope.owners for engine in engines[owner]}
 
     @property
     def of_engines(self) -> str:
@@ -252,26 +295,48 @@ class Queries:
         return f"vuln in {literal_list(self.vuln_names)}" if self.scope.vulns else "true"
 
     @property
-    def _holder_or_heir(self) -> str:
-        return f"(product in {self.product_names} or inventory in {self.product_names})"
+    def of_owners(self) -> str:
+        return f"owner in {self._owner_names}" if self.scope.owners else "true"
 
     @property
-    def _holder(self) -> str:
-        return _held_by(self.scope.products)
+    def _owner_names(self) -> str:
+        return literal_list(self.scope.owners) if self.scope.owners else "null::varchar[]"
 
-    def _select(
-        self, row_type: type[R], relation: str, by_product: str = "true", *, by_vuln: bool = False, where: str = "true"
-    ) -> Listing[R]:
-        conditions = [where, f"({self.of_engines} or engine = {literal(ANY_ENGINE)})"]
-        if self.scope.products:
-            conditions.append(by_product)
-        if by_vuln:
-            conditions.append(self.of_vulns)
-        return Listing(self.database, row_type, f"from {relation} where {' and '.join(conditions)}")
+    @property
+    def cohorts(self) -> str:
+        """What the scope's products, hosts and owners hold on its day."""
+        return f"(from cohorts_as_of({self.day}, {self.product_names}) where {self.of_owners})"
+
+    @property
+    def is_narrowed(self) -> bool:
+        return bool(self.scope.products or self.scope.owners)
+
+    @property
+    def _unread_inventories(self) -> str:
+        is_asked = f"inventory in {self.product_names}" if self.scope.products else "true"
+        return f"select source from core.sources where inventory is not null and data_through is null and {is_asked}"
+
+    @property
+    def _of_holders(self) -> str:
+        names = self.product_names
+        return (
+            f"(product in {names} or inventory in {names}) and {self.of_owners}"
+            if self.scope.products
+            else self.of_owners
+        )
+
+    @property
+    def _of_pins(self) -> str:
+        """The holders' own pins, and those of the products that they run inside."""
+        if not self.is_narrowed:
+            return "true"
+        outer = f"select subject from {self.cohorts} where inherited_from is not null"
+        return f"({self._of_holders} or (inventory is null and product in ({outer})))"
+
+    def _select(self, row_type: type[R], relation: str, *conditions: str) -> Listing[R]:
+        where = " and ".join([f"({self.of_engines} or engine = {literal(ANY_ENGINE)})", *conditions])
+        return Listing(self.database, row_type, f"from {relation} where {where}")
 
 
-def _held_by(products: Iterable[str]) -> str:
-    """The products' own pins, and those of the products that they run inside."""
-    names = literal_list(products)
-    outer = f"select outer_product from core.layers where layers.product in {names}"
-    return f"(product in {names} or inventory in {names} or (inventory is null and product in ({outer})))"
+def _of_products(watched_only: bool) -> str:
+    return "inventory is null" if watched_only else "true"

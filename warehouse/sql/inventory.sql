@@ -7,16 +7,22 @@ set recorded_at = least(recorded_at, imported_at), since = if(since > imported_a
 from this_import
 where changes.inventory = this_import.inventory and recorded_at > imported_at + interval 1 day;
 
+update raw.inventory_moves as moves
+set moved_on = imported_at::date
+from this_import
+where moves.inventory = this_import.inventory and moved_on > imported_at::date;
+
+create or replace temp table latest as
+select name, engine, position, version, since, distro, observed_at, owner, pool, pool_key,
+    max(since) over (partition by name, engine) as last_stated_since
+from raw.inventory_changes
+join raw.inventory_hosts using (inventory, name, engine)
+semi join this_import using (inventory)
+qualify position = max(position) over (partition by name, engine);
+
 create or replace temp table compared as
-with latest as (
-    select name, engine, position, version, since, distro, observed_at,
-        max(since) over (partition by name, engine) as last_stated_since
-    from raw.inventory_changes
-    join raw.inventory_hosts using (inventory, name, engine)
-    semi join this_import using (inventory)
-    qualify position = max(position) over (partition by name, engine)
-)
-select inventory, imported_at, seen_at, name, engine, arriving.version, arriving.owner, arriving.pool,
+select inventory, imported_at, seen_at, name, engine, arriving.version,
+    coalesce(arriving.owner, latest.owner) as owner, coalesce(arriving.pool, latest.pool) as pool,
     latest.position as latest_position, latest.since as held_since,
     if(since_is_creation, null, arriving.since) as stated_since,
     case
@@ -61,12 +67,46 @@ select inventory, name, engine, coalesce(latest_position + 1, 0) as position, ve
 from compared
 where outcome <> 'unchanged';
 
+-- The key of each owner's pool, for the hosts that name no pool.
+create or replace temp table owners_pools as
+with before as (select owner, min(pool_key) as pool_key from latest where version is not null and pool is null group by owner),
+after as (
+    select owner from compared where version is not null and pool is null
+    union
+    select owner from latest anti join compared using (name, engine) where version is not null and pool is null
+),
+gone as (from before anti join after on after.owner is not distinct from before.owner),
+come as (from after anti join before on after.owner is not distinct from before.owner)
+select owner, pool_key from before
+union all
+select owner,
+    case
+        -- One owner left as one came, so the pool has changed hands, even if every host is new.
+        when (select count(*) from gone) = 1 and (select count(*) from come) = 1 then (select min(pool_key) from gone)
+        when own_key in (select pool_key from before) then own_key || '/' || imported_at::date
+        else own_key
+    end
+from (select owner, 'owner/' || coalesce(owner, '') as own_key from come), this_import;
+
+create or replace temp table placed as
+select compared.*, coalesce('pool/' || pool, pool_key) as pool_key
+from compared left join owners_pools on owners_pools.owner is not distinct from compared.owner;
+
+insert into raw.inventory_moves by name
+select inventory, name, engine, imported_at::date as moved_on, latest.owner, latest.pool, latest.pool_key
+from placed
+join latest using (name, engine)
+where (placed.owner, placed.pool_key) is distinct from (latest.owner, latest.pool_key) and outcome <> 'removed'
+    -- Of several moves on one day, the first says where the host was before that day.
+    and (inventory, name, engine, imported_at::date) not in (select (inventory, name, engine, moved_on) from raw.inventory_moves);
+
 update raw.inventory_hosts as hosts
-set owner = coalesce(compared.owner, hosts.owner), pool = coalesce(compared.pool, hosts.pool), observed_at = seen_at
-from compared
-where hosts.inventory = compared.inventory and hosts.name = compared.name and hosts.engine = compared.engine;
+set owner = placed.owner, pool = placed.pool, observed_at = seen_at,
+    pool_key = if(outcome = 'removed', hosts.pool_key, placed.pool_key)
+from placed
+where hosts.inventory = placed.inventory and hosts.name = placed.name and hosts.engine = placed.engine;
 
 insert into raw.inventory_hosts by name
-select inventory, name, engine, owner, pool, seen_at as observed_at
-from compared
+select inventory, name, engine, owner, pool, pool_key, seen_at as observed_at
+from placed
 where latest_position is null;

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from pipelines.cli.options import AsFormat, AsOf, Engine, Format, Since, Vuln
+from pipelines.cli.options import AsFormat, AsOf, Engine, Format, Owner, Since, Vuln
 from pipelines.cli.reader import Reader
 from pipelines.render import layouts, words
 from warehouse.read import carriers as queries
@@ -20,9 +20,10 @@ def carriers(
     carrier: Carrier = None,
     as_of: AsOf = None,
     engine: Engine = None,
+    owner: Owner = None,
     format: AsFormat = Format.TABLE,
 ) -> None:
-    with Reader.open(context.obj, format, as_of, engines=engine) as reader:
+    with Reader.open(context.obj, format, as_of, engines=engine, owners=owner) as reader:
         names = queries.names_of(reader.queries, carrier or [])
         reader.printer.table(layouts.CARRIERS, queries.shipments(reader.queries, names))
         legend = ["default: the engine is installed apart, and may differ."] if reader.printer.is_for_people else []
@@ -39,11 +40,12 @@ def adoption(
     as_of: AsOf = None,
     engine: Engine = None,
     vuln: Vuln = None,
+    owner: Owner = None,
     format: AsFormat = Format.TABLE,
 ) -> None:
-    with Reader.open(context.obj, format, as_of, product, engine, vuln) as reader:
+    with Reader.open(context.obj, format, as_of, product, engine, vuln, owner) as reader:
         names = queries.names_of(reader.queries, carrier or [])
-        notes = words.carrier_ages(queries.sources(reader.queries, names)) if names or not product else []
+        notes = words.carrier_ages(queries.sources(reader.queries, names)) if names or not (product or owner) else []
         legend = ["Days from the upstream fix to the first release or commit that has it."]
         if summary:
             reader.show(

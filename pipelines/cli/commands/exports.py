@@ -30,7 +30,7 @@ from warehouse.database import literal
 from warehouse.read.evidence import current_verdicts
 
 _VIEWS = ["vulns", "cadence", "pins", "pin_history", "exposures", "exposure_spans", "posture", "measurements"]
-_VIEWS += ["reviews", "leads", "sources", "carriers", "adoption"]
+_VIEWS += ["reviews", "leads", "sources", "carriers", "adoption", "actions", "changes", "compliance"]
 
 
 app, kinds = typer.Typer(), typer.Typer(no_args_is_help=True)

@@ -9,6 +9,7 @@ from pipelines.cli.options import (
     AsOf,
     Engine,
     Format,
+    Owner,
     Product,
     Since,
     Vuln,
@@ -28,9 +29,10 @@ def pins(
     product: Product = None,
     engine: Engine = None,
     vuln: Vuln = None,
+    owner: Owner = None,
     format: AsFormat = Format.TABLE,
 ) -> None:
-    with Reader.open(context.obj, format, as_of, product, engine, vuln) as reader:
+    with Reader.open(context.obj, format, as_of, product, engine, vuln, owner) as reader:
         groups = reader.queries.pin_groups().rows if reader.printer.is_for_people else []
         legend = [*blind_spots(groups), *words.product_notes(groups)]
         if history:
@@ -47,9 +49,10 @@ def vulns(
     product: Product = None,
     engine: Engine = None,
     vuln: Vuln = None,
+    owner: Owner = None,
     format: AsFormat = Format.TABLE,
 ) -> None:
-    with Reader.open(context.obj, format, as_of, product, engine, vuln) as reader:
+    with Reader.open(context.obj, format, as_of, product, engine, vuln, owner) as reader:
         if_empty = "No flaw is on record, which is no evidence of safety."
         reader.show(layouts.VULNS, reader.queries.vulns(since), if_empty=if_empty)
 
@@ -62,9 +65,10 @@ def cadence(
     product: Product = None,
     engine: Engine = None,
     vuln: Vuln = None,
+    owner: Owner = None,
     format: AsFormat = Format.TABLE,
 ) -> None:
-    with Reader.open(context.obj, format, as_of, product, engine, vuln) as reader:
+    with Reader.open(context.obj, format, as_of, product, engine, vuln, owner) as reader:
         note = "Days from disclosure to a fixed release. unmeasured: no dated fix, which is no evidence of safety."
         reader.show(layouts.CADENCE, reader.queries.cadence(since), [note])
 
@@ -76,9 +80,10 @@ def posture(
     product: Product = None,
     engine: Engine = None,
     vuln: Vuln = None,
+    owner: Owner = None,
     format: AsFormat = Format.TABLE,
 ) -> None:
-    with Reader.open(context.obj, format, as_of, product, engine, vuln) as reader:
+    with Reader.open(context.obj, format, as_of, product, engine, vuln, owner) as reader:
         table = reader.queries.posture()
         if reader.printer.is_for_people:
             reader.printer.table(layouts.POSTURE_QUESTIONS, table, "")
@@ -94,9 +99,10 @@ def reviews(
     product: Product = None,
     engine: Engine = None,
     vuln: Vuln = None,
+    owner: Owner = None,
     format: AsFormat = Format.TABLE,
 ) -> None:
-    with Reader.open(context.obj, format, as_of, product, engine, vuln) as reader:
+    with Reader.open(context.obj, format, as_of, product, engine, vuln, owner) as reader:
         note = "`pinlag explain ID` shows the evidence; an [[override]] in the settings records your decision."
         reader.show(layouts.REVIEWS, reader.queries.reviews(), [note])
 
@@ -108,7 +114,8 @@ def leads(
     product: Product = None,
     engine: Engine = None,
     vuln: Vuln = None,
+    owner: Owner = None,
     format: AsFormat = Format.TABLE,
 ) -> None:
-    with Reader.open(context.obj, format, as_of, product, engine, vuln) as reader:
+    with Reader.open(context.obj, format, as_of, product, engine, vuln, owner) as reader:
         reader.show(layouts.LEADS, reader.queries.leads())

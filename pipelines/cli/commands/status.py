@@ -6,7 +6,7 @@ import typer
 
 from models.alerting.gate import Gate, doubts, violates
 from models.alerting.overview import Overview
-from models.rows import ExposureGroup, columns_of
+from models.rows import ActionRow, ExposureGroup, columns_of
 from pipelines.cli.exits import Exit
 from pipelines.cli.options import (
     AsFormat,
@@ -14,6 +14,7 @@ from pipelines.cli.options import (
     Engine,
     FailOn,
     Format,
+    Owner,
     Product,
     Vuln,
 )
@@ -31,10 +32,11 @@ def status(
     product: Product = None,
     engine: Engine = None,
     vuln: Vuln = None,
+    owner: Owner = None,
     fail_on: FailOn = None,
     format: AsFormat = Format.TABLE,
 ) -> None:
-    with Reader.open(context.obj, format, as_of, product, engine, vuln) as reader:
+    with Reader.open(context.obj, format, as_of, product, engine, vuln, owner) as reader:
         raise typer.Exit(show_status(reader, fail_on))
 
 
@@ -45,7 +47,10 @@ def show_status(reader: Reader, gates: list[Gate] | None) -> Exit:
     elif printer.format == Format.MARKDOWN:
         printer.notes([first_screen.headline(overview)])
         print()
+        printer.table(layouts.ACTIONS, Table(ActionRow, overview.actions))
+        print()
         printer.table(layouts.EXPOSURES, Table(ExposureGroup, overview.exposures))
+        printer.notes(words.action_legend(overview.actions))
         printer.notes(words.product_notes(overview.pins, overview.exposures))
         printer.notes([f"Frozen: {words.frozen(row)}" for row in overview.frozen])
         printer.notes(
@@ -64,10 +69,11 @@ def exposures(
     product: Product = None,
     engine: Engine = None,
     vuln: Vuln = None,
+    owner: Owner = None,
     fail_on: FailOn = None,
     format: AsFormat = Format.TABLE,
 ) -> None:
-    with Reader.open(context.obj, format, as_of, product, engine, vuln) as reader:
+    with Reader.open(context.obj, format, as_of, product, engine, vuln, owner) as reader:
         queries, is_for_people = reader.queries, reader.printer.is_for_people
         pins = queries.pin_groups().rows
         unseen, if_empty = blind_spots(pins), "No exposure is known."

@@ -18,8 +18,8 @@ from raw.pin_changes;
 -- One row for each place of each product's pin, and for each engine of each host.
 create table core.pins as
 with watched as (
-    select null::varchar as inventory, product, products.engine, kind, source, own_numbering, owner, alert,
-        repo, product_note, product as policy, held.data_through as observed_at, held.error,
+    select null::varchar as inventory, product, products.engine, kind, source, own_numbering,
+        repo, product_note, held.data_through as observed_at, held.error,
         products.subject as discovered_as, unseen,
         place, count(*) over (partition by product, products.engine, carrier) as places, carrier, names_carrier
     from core.products
@@ -29,14 +29,9 @@ with watched as (
 ),
 listed as (
     select inventory, name, hosts.engine as listed_as, observed_at, carrier, certainty, has_releases,
-        coalesce(owner, default_owner) as owner, coalesce(inventories.inventory, '') as policy,
-        unnest(coalesce(carriers.engines, [hosts.engine])) as engine
+        owner as own_owner, pool, pool_key, unnest(coalesce(carriers.engines, [hosts.engine])) as engine
     from raw.inventory_hosts as hosts
-    left join core.inventories using (inventory)
     left join core.carriers on carriers.carrier = hosts.engine
-    -- An inventory that syncs have read is watched for as long as the settings have it, as a product is.
-    where inventories.inventory is not null
-        or 'inventory:' || inventory not in (select source from raw.sources where data_through is not null)
 ),
 -- The engines whose version each host is known by, so that a carrier's default says nothing more.
 observed as (
@@ -47,7 +42,7 @@ observed as (
     having arg_max_null(version, position) <> 'unknown'
 ),
 hosts as (
-    select listed.inventory, listed.name as product, engine, 'inventory' as kind, owner, true as alert, policy,
+    select listed.inventory, listed.name as product, engine, 'inventory' as kind, own_owner, pool, pool_key,
         observed_at, 1 as places, carrier, carrier is not null as names_carrier
     from listed
     join core.engines using (engine)
@@ -102,6 +97,7 @@ in_order as (
 )
 select in_order.*, pins.engine, carrier, names_carrier,
     lead(starts_on) over (partition by pin_id order by position) as ends_on,
+    lead(basis) over (partition by pin_id order by position) as next_basis,
     dense_rank() over (order by pins.engine, basis, resolved, distro, carrier, names_carrier, carrier_versions)::integer
         as build_id
 from in_order join core.pins using (pin_id);
@@ -111,11 +107,25 @@ insert into core.reviews by name
 select distinct vuln, product || ' ' || vuln as identity, 'acceptance' as topic, false as may_hide_exposure,
     'accepted for ' || product || ', but no product, host or inventory of that name has a pin of its own' as reason
 from core.acceptances
-where product not in (select product from core.pins union select inventory from core.pins where inventory is not null);
+where is_in_settings
+    and product not in (select subject from core.terms where is_watched and valid_until = date '9999-12-31')
+    and product not in (select product from core.pins where inventory is not null);
+
+insert into core.reviews by name
+select inventory as vuln, engine, 'inventory' as topic, false as may_hide_exposure, inventory as identity,
+    count(*) || ' of its hosts are not judged, since the settings have no enabled engine ' || engine as reason
+from (
+    select inventory, engine from raw.inventory_changes
+    where engine not in (select engine from core.engines union select carrier from core.carriers)
+    group by inventory, name, engine
+    having arg_max(version is not null, position)
+)
+group by inventory, engine;
 
 insert into core.reviews by name
 select distinct commit[:12] as vuln, commit as identity, engine, 'date' as topic, false as may_hide_exposure,
     'a commit of ' || product || ' is dated ' || dated::date || ', which was in the future; it counts from '
         || coalesce(changed_at::date::varchar, 'the start') as reason
 from core.pin_spans join core.pins using (pin_id, engine)
-where dated is not null;
+where dated is not null
+    and product in (select subject from core.terms where is_watched and valid_until = date '9999-12-31');

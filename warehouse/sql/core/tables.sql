@@ -11,9 +11,6 @@ create table core.expected_sources (
     carrier varchar, is_idle boolean, inventory varchar, stale_after_days integer
 );
 
--- Those of the settings. Each has an SLA policy of its name.
-create table core.inventories (inventory varchar, default_owner varchar);
-
 create table core.engines (
     engine varchar, engine_class varchar, repo varchar, names varchar[], is_synced boolean, lineage varchar
 );
@@ -81,21 +78,34 @@ create table core.carrier_releases (
     ships struct(engine varchar, engine_version varchar)[], clear_of integer[], exposed_to integer[]
 );
 
+-- Those of the settings, and those that were watched once.
 create table core.products (
     product varchar, engine varchar, kind varchar, source varchar, own_numbering boolean,
-    owner varchar, alert boolean, repo varchar, product_note varchar,
+    repo varchar, product_note varchar,
     -- The carrier that the pin names, or else the one that its `via` leads through.
     carrier varchar, names_carrier boolean,
     -- What a discovered pin names. A row with `unseen` stands for the pins that discovery may have missed.
     subject varchar, unseen varchar
 );
 
-create table core.layers (product varchar, outer_product varchar, owner varchar, alert boolean);
+-- Who answers for the pins of a product or an inventory, and by which policy, from `valid_from` up to `valid_until`.
+-- A product that runs inside `subject` is a further holder of its pins.
+create table core.terms (
+    subject varchar, is_inventory boolean, holder varchar, inherited_from varchar, valid_from date, valid_until date,
+    default_owner varchar, alert boolean, is_own boolean, policy_id integer,
+    -- The record counts only the time in which it was watched. Lists also show the earlier past of what is watched now.
+    is_watched boolean, is_listed boolean
+);
 
--- One row for each flaw and policy, and a second for a known exploited flaw. The policy '' is the general one.
-create table core.sla_limits (policy varchar, flaw_id integer, days integer, counts_from date, warn_days integer);
+create table core.sla_limits (
+    policy_id integer, class varchar, severity varchar, days integer, exploited_days integer, warn_days integer
+);
 
-create table core.acceptances (product varchar, vuln varchar, reason varchar, until date);
+-- In force from `starts_on` through `ends_on`, which is before `until` if it was withdrawn.
+create table core.acceptances (
+    product varchar, vuln varchar, reason varchar, approved_by varchar, until date,
+    starts_on date, ends_on date, is_backdated boolean, is_in_settings boolean
+);
 
 create table core.measurements (
     product varchar, engine varchar, axis varchar, value varchar, measured_on date, source varchar,

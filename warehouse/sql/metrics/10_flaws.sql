@@ -3,6 +3,10 @@ create or replace macro utc_today() as coalesce(getvariable('pinlag_today')::dat
 
 create or replace macro window_start(as_of) as (as_of - to_months((select window_months from core.thresholds)))::date;
 
+-- One row for each holder of each product's or inventory's pins.
+create or replace macro terms_as_of(as_of) as table
+select * from core.terms where valid_from <= as_of and as_of < valid_until and is_listed;
+
 create or replace macro counted_flaws(as_of) as table
 select * from core.flaws where state = 'active' and known_from <= as_of;
 
@@ -56,13 +60,13 @@ order by engine, 2;
 
 create or replace macro reviews_as_of(as_of) as table
 with future_dates as (
-    select coalesce(inventory, product) as vuln, engine, 'date' as topic, true as may_hide_exposure,
+    select subject as vuln, engine, 'date' as topic, true as may_hide_exposure,
         vuln as identity,
         'a change is dated ' || max(starts_on) || ', which is in the future, so its SLA clock has not started; '
-            || if(inventory is null, 'sync', 'import') || ' it again' as reason
-    from core.pin_spans join core.pins using (pin_id, engine)
+            || if(is_inventory, 'import', 'sync') || ' it again' as reason
+    from core.cohorts semi join terms_as_of(utc_today()) using (subject, is_inventory)
     where starts_on > utc_today() + 1
-    group by inventory, vuln, engine
+    group by is_inventory, vuln, engine
 ),
 -- Only a warehouse that was built under a clock that was ahead has these.
 future_flaws as (
@@ -70,23 +74,9 @@ future_flaws as (
         'it counts from ' || known_from || ', which is in the future; sync again' as reason
     from core.flaws
     where state = 'active' and known_from > utc_today()
-),
-unwatched_hosts as (
-    select inventory as vuln, engine, 'inventory' as topic, false as may_hide_exposure, inventory as identity,
-        count(*) || ' of its hosts are not judged, since the settings have no enabled engine ' || engine as reason
-    from (
-        select inventory, engine from raw.inventory_changes
-        where engine not in (select engine from core.engines union select carrier from core.carriers)
-        group by inventory, name, engine
-        having arg_max(version is not null, position)
-    )
-    group by inventory, engine
 )
 select vuln, engine, topic, reason, may_hide_exposure, url, identity
-from (
-    from core.reviews union all by name from future_dates
-    union all by name from future_flaws union all by name from unwatched_hosts
-)
+from (from core.reviews union all by name from future_dates union all by name from future_flaws)
 where coalesce(known_from <= as_of, true)
 order by may_hide_exposure desc, vuln, engine, topic;
 

@@ -20,117 +20,153 @@ select * replace (
 from core.verdicts;
 
 create or replace macro accepted_as_of(as_of) as table
-with in_force as (select * from core.acceptances where until >= as_of),
-named as (
-    select pin_id, vuln, until, reason from core.pins join in_force using (product)
-    -- A host that happens to share a watched product's name is not that product.
-    where inventory is null or product not in (select product from core.products)
-    union all
-    select pin_id, vuln, until, reason from core.pins join in_force on in_force.product = pins.inventory
-)
-select pin_id, vuln, max(until) as accepted_until, arg_max(reason, until) as accepted_because
-from named
-group by pin_id, vuln;
+select subject, named_host, vuln, max(until) as accepted_until, arg_max(reason, until) as accepted_because,
+    arg_max_null(approved_by, until) as approved_by, bool_and(is_backdated) as is_backdated
+from core.accepted
+where as_of between starts_on and ends_on
+group by subject, named_host, vuln;
 
--- One row for each value of each pin, with its lag on the last day on which it was pinned.
-create or replace macro span_lag(as_of) as table
-with spans as (from spans_as_of(as_of)),
-behind as (
-    select build_id, ends_on,
+-- The rows of `members` or `cohorts` that were current on a date, once for each holder.
+create or replace macro held_as_of(members, as_of) as table
+select *, coalesce(own_owner, default_owner) as owner, if(is_inventory, subject, null) as inventory
+from query_table(members)
+join terms_as_of(as_of) using (subject, is_inventory)
+where (starts_on is null or least(starts_on, utc_today()) <= as_of)
+    and (ends_on is null or least(ends_on, utc_today()) > as_of);
+
+-- `only_names` lists products, inventories and hosts, or is null for all. Only a host's name needs `core.members`.
+create or replace macro cohorts_as_of(as_of, only_names) as table
+with named_hosts as (
+    select * exclude (pin_id, product), 1 as hosts, [product] as examples
+    from core.members
+    where only_names is not null and is_inventory and product in only_names and subject not in only_names
+)
+from held_as_of('core.cohorts', as_of) where only_names is null or holder in only_names
+union all by name
+from held_as_of('named_hosts', as_of);
+
+-- Adds to each row of `spans` its lag on its `lag_on`.
+create or replace macro with_lag(spans) as table
+with behind as (
+    select build_id, lag_on,
         count(newer.rank) as releases_behind,
-        coalesce(ends_on - min(newer.released_on), 0) as days_behind,
+        coalesce(lag_on - min(newer.released_on), 0) as days_behind,
         arg_max(newer.version, newer.rank) as latest,
         case
             when releases_behind = 0 then 0
             when builds.released_on is not null
                 then round(greatest(arg_max(newer.released_on, newer.rank) - builds.released_on, 0) / 365.25, 2)
         end as libyears
-    from (select distinct build_id, ends_on from spans)
+    from (select distinct build_id, lag_on from query_table(spans))
     join core.builds using (build_id)
     left join core.releases as newer
         on newer.engine = builds.engine and newer.rank > builds.rank
-        and newer.is_stable and newer.released_on <= ends_on
+        and newer.is_stable and newer.released_on <= lag_on
     where builds.rank is not null and builds.engine in (select engine from core.releases where tag is not null)
-    group by build_id, ends_on, builds.released_on
+    group by build_id, lag_on, builds.released_on
 )
-select pin_id, position, is_current, starts_on, ends_on, spans.basis, pinned, version, label, changed_at, commit,
-    path, via, note, latest, version_key, also_pinned, why_unplaced, carrier_version, engine_version,
+select lagging.*, version, label, note, latest, version_key, why_unplaced, carrier_version, engine_version,
     case
-        when spans.basis = 'rolling' then 0
+        when basis = 'rolling' then 0
         -- A node that was upgraded in place keeps its creation time, but its version is no older than the release.
-        when spans.basis <> 'vanished' and changed_at is not null
-            then greatest(ends_on - greatest(changed_at::date, carrier_released_on), 0)
+        when basis <> 'vanished' and changed_at is not null
+            then greatest(lag_on - greatest(changed_at::date, carrier_released_on), 0)
     end as pin_age_days,
-    if(spans.basis = 'rolling', 0, releases_behind) as releases_behind,
-    if(spans.basis = 'rolling', 0, days_behind) as days_behind,
-    if(spans.basis = 'rolling', 0, libyears) as libyears,
+    if(basis = 'rolling', 0, releases_behind) as releases_behind,
+    if(basis = 'rolling', 0, days_behind) as days_behind,
+    if(basis = 'rolling', 0, libyears) as libyears,
     case
-        when spans.basis = 'rolling' then 'current'
-        when spans.basis in ('vanished', 'removed') then 'opaque'
+        when basis = 'rolling' then 'current'
+        when basis in ('vanished', 'removed') then 'opaque'
         when behind.days_behind is null then 'unknown'
         when behind.days_behind <= current_days then 'current'
-        when ends_on - greatest(seen_since, carrier_released_on) > frozen_days then 'frozen'
+        when lag_on - greatest(seen_since, carrier_released_on) > frozen_days then 'frozen'
         else 'moderate'
     end as status
-from spans
-join core.builds using (build_id)
-left join behind using (build_id, ends_on)
+from query_table(spans) as lagging
+left join (select * exclude (engine) from core.builds) using (build_id)
+left join behind using (build_id, lag_on)
 cross join core.thresholds;
 
--- One row for each pin. `blind_spot` says why its exposures cannot be told, where they cannot.
-create or replace macro pin_states(as_of) as table
-with now as (from span_lag(as_of) where is_current)
-select pins.*, now.* exclude (pin_id, status),
-    coalesce(now.status, if(kind = 'opaque', 'opaque', 'unknown')) as status,
+-- One row for each value of each pin, with its lag on the last day on which it was pinned.
+create or replace macro span_lag(as_of) as table
+with pinned_spans as (select *, ends_on as lag_on from spans_as_of(as_of))
+from with_lag('pinned_spans');
+
+-- Adds to each row of `held` its state. `blind_spot` says why its exposures cannot be told, where they cannot.
+create or replace macro with_state(held, as_of) as table
+with dated as (select *, as_of as lag_on from query_table(held))
+select lagging.* replace (if(kind = 'opaque', 'opaque', status) as status),
     case
         when kind = 'opaque' then 'the pin is not public'
         when unseen is not null then unseen
-        when now.pin_id is null then 'not synced' || coalesce(': ' || error, '')
-        when basis = 'vanished' then 'the pin vanished on ' || starts_on
+        when build_id is null then 'not synced' || coalesce(': ' || error, '')
+        when basis = 'vanished' then 'the pin vanished on ' || least(starts_on, utc_today())
         when why_unplaced is not null and basis <> 'rolling' then why_unplaced
         when not engines.is_synced then 'the advisories of ' || engine || ' are not synced'
     end as blind_spot,
     accepted_until,
-    case when now.status = 'frozen' then if(accepted_until is null, 'breached', 'accepted') end as frozen_sla
-from core.pins
+    case when status = 'frozen' then if(accepted_until is null, 'breached', 'accepted') end as frozen_sla
+from with_lag('dated') as lagging
 left join (select engine, is_synced from core.engines) as engines using (engine)
-left join now using (pin_id)
-left join (from accepted_as_of(as_of) where vuln = 'frozen') using (pin_id)
--- A pin with a history, but none by this date, did not exist yet.
-where coalesce(basis <> 'removed', pins.pin_id not in (select pin_id from core.pin_spans));
+left join (from accepted_as_of(as_of) where vuln = 'frozen') using (subject, named_host);
+
+-- One row for each pin.
+create or replace macro pin_states(as_of) as table
+with held_pins as (from held_as_of('core.members', as_of) where inherited_from is null)
+from with_state('held_pins', as_of);
+
+-- One row for each pin, and one more for each product that runs inside the pin's product.
+create or replace macro pin_holders(as_of) as table
+select pin_id, if(is_inventory, product, holder) as product, inventory, owner, pool, place, places, inherited_from
+from held_as_of('core.members', as_of);
 
 create or replace macro pins_as_of(as_of) as table
 select product, engine, pinned, version, changed_at, commit, pin_age_days, releases_behind, days_behind,
     libyears, status, observed_at, path, latest, blind_spot, owner, inventory, place, places, also_pinned,
-    carrier, carrier_version, engine_version
+    carrier, carrier_version, engine_version, pool
 from pin_states(as_of)
 order by pin_id;
 
 -- One row for each change of a pin. A null `pinned` is a pin that vanished, or a host that was removed.
 create or replace macro pin_history_as_of(as_of) as table
-select product, engine, pinned, version, changed_at, commit, pin_age_days, releases_behind, days_behind,
+select product, pins.engine, pinned, version, changed_at, commit, pin_age_days, releases_behind, days_behind,
     libyears, status, observed_at, path, via, inventory, place, places, also_pinned,
-    carrier, carrier_version, engine_version
+    pins.carrier, carrier_version, engine_version, coalesce(held.own_owner, default_owner) as owner
 from span_lag(as_of)
 join core.pins using (pin_id)
-where basis <> 'rolling'
+join core.memberships as held using (pin_id)
+join (select track_id, subject, is_inventory from core.tracks) using (track_id)
+join (from terms_as_of(as_of) where inherited_from is null) using (subject, is_inventory)
+where basis <> 'rolling' and coalesce(joined_on <= as_of, true) and coalesce(left_on > as_of, true)
 order by pin_id, position;
 
--- One row for each place of a product's pin, and for each version that an inventory's hosts run.
-create or replace macro pin_groups_as_of(as_of, only_names) as table
-select coalesce(inventory, product) as subject, inventory is not null as is_inventory, engine,
-    coalesce(label, pinned) as build, count(*) as hosts, alert, place, places, carrier,
-    alert or subject in (select outer_product from core.layers where layers.alert) as is_gated,
-    array_to_string(min(distinct owner, 5), ', ') as owner,
-    min(product, 5) as examples,
+-- The first five of the names in several lists.
+create or replace macro first_names(names) as list_sort(flatten(list(names)))[:5];
+
+-- One row for each place of a product's pin, and for each version that an owner's hosts in a pool run.
+-- A product that runs inside another is answered with the other's pins. `only_owners` is a list, or null for all.
+create or replace macro pin_groups_as_of(as_of, only_names, only_owners) as table
+with asked as (
+    from cohorts_as_of(as_of, only_names) where only_owners is null or owner in only_owners
+),
+outer_pins as (
+    from cohorts_as_of(as_of, null::varchar[])
+    where inherited_from is null and not is_inventory and track_id in (select track_id from asked)
+),
+held_cohorts as (from asked where is_inventory union all by name from outer_pins)
+select subject, is_inventory, engine, coalesce(label, pinned) as build, sum(hosts)::integer as hosts, alert,
+    place, places, carrier, owner, pool, pool_key, is_own,
+    (subject, is_inventory) in (select (subject, is_inventory) from terms_as_of(as_of) as terms where terms.alert)
+        as is_gated,
+    first_names(examples) as examples,
     arg_max(status, list_position(['current', 'moderate', 'frozen'], status).coalesce(0)) as status,
     min(blind_spot) as blind_spot, min(basis) as basis, min(kind) as kind,
-    count(*) filter (frozen_sla = 'breached') as frozen_hosts, max(accepted_until) as accepted_until,
+    coalesce(sum(hosts) filter (frozen_sla = 'breached'), 0)::integer as frozen_hosts,
+    max(accepted_until) as accepted_until,
     max(pin_age_days) as pin_age_days, max(releases_behind) as releases_behind, max(days_behind) as days_behind,
     max(latest) as latest, min(observed_at) as observed_at, min(repo) as repo, min(commit) as commit,
     min(product_note) as product_note
-from pin_states(as_of)
-where only_names is null or product in only_names or inventory in only_names
-    or (inventory is null and product in (select outer_product from core.layers where layers.product in only_names))
-group by subject, is_inventory, engine, build, alert, place, places, carrier
-order by is_inventory, subject, engine, place, build;
+from with_state('held_cohorts', as_of)
+group by subject, is_inventory, engine, build, alert, place, places, carrier, owner, pool, pool_key, is_own
+order by is_inventory, subject, engine, place, build, owner, pool, carrier;

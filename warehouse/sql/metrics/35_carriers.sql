@@ -28,7 +28,7 @@ product_steps as (
     from spans_as_of(as_of)
     join (select pin_id, product, place, observed_at from core.pins where kind = 'git') using (pin_id)
     join core.verdicts using (build_id)
-    where basis <> 'removed'
+    where basis <> 'removed' and product in (select subject from terms_as_of(as_of))
 ),
 steps as (
     select *, max(step) filter (is_exposed) over (partition by kind, name, line, place, flaw_id) as last_exposed

@@ -29,6 +29,7 @@ select product, engine, axis, value, measured_on, measured.source, measured_vers
     inventory, place
 from pin_measurements(as_of) as measured
 join core.pins using (pin_id)
+where coalesce(inventory, product) in (select subject from terms_as_of(as_of))
 order by pin_id, axis;
 
 -- One row for each pin: six axes, and four questions. There is no total score.
@@ -108,11 +109,12 @@ select holders.product, engine, vulns, escapes, syscalls_light, syscalls_heavy, 
         else 'caveats'
     end as patching,
     engine_class, status, disclosure_models, seccomp_allowed, threads_filtered, threads, measured_on, measured_by,
-    measured_on_other_version, is_version_assumed, inherited_from, holders.inventory, holders.place, holders.places
+    measured_on_other_version, is_version_assumed, holders.inherited_from, holders.inventory, holders.place,
+    holders.places, holders.owner
 from pins
-join pin_holders() as holders using (pin_id)
+join pin_holders(as_of) as holders using (pin_id)
 join history using (engine)
 join upstream using (engine)
 left join axes using (pin_id)
 left join open_flaws using (pin_id)
-order by holders.inventory nulls first, holders.product, inherited_from nulls first, engine, holders.place;
+order by holders.inventory nulls first, holders.product, holders.inherited_from nulls first, engine, holders.place;

@@ -5,6 +5,9 @@ create or replace view pins as from pins_as_of(utc_today());
 create or replace view pin_history as from pin_history_as_of(utc_today());
 create or replace view exposures as from exposures_as_of(utc_today());
 create or replace view exposure_spans as from exposure_spans_as_of(utc_today());
+create or replace view actions as from actions_as_of(utc_today());
+create or replace view changes as from changes_as_of(utc_today());
+create or replace view compliance as from compliance_as_of(utc_today());
 create or replace view posture as from posture_as_of(utc_today());
 create or replace view measurements as from measurements_as_of(utc_today());
 create or replace view reviews as from reviews_as_of(utc_today());
@@ -21,7 +24,7 @@ select raised_at, kind, details ->> 'product' as product, details ->> 'engine' a
         else 'pending' end as state,
     string_agg(channel, ', ' order by channel) filter (delivered_at is not null) as delivered_to,
     string_agg(channel, ', ' order by channel) filter (delivered_at is null) as pending_for,
-    coalesce(max(attempts), 0) as attempts, max(error) as error, key, incident
+    coalesce(max(attempts), 0) as attempts, max(error) as error, key, incident, details ->> 'owner' as owner
 from raw.alerts
 left join raw.deliveries using (position)
 group by position, raised_at, kind, details, key, incident

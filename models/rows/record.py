@@ -1,0 +1,106 @@
+"""Rows about the work to do, and about how it went."""
+
+from datetime import date
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from models.rows.exposures import SlaState
+
+if TYPE_CHECKING:
+    from models.classification import FlawClass
+    from models.flaws.verdicts import Verdict
+
+
+class ActionRow(NamedTuple):
+    """One upgrade, for one owner and pool. With nothing to upgrade to, the flaws that no release closes yet."""
+
+    subject: str
+    owner: str | None
+    hosts: int
+    engine: str
+    version: str | None
+    upgrade_to: str | None
+    carrier: str | None
+    carrier_upgrade_to: str | None
+    vulns: int
+    escapes: int
+    verdict: "Verdict"
+    # These five are of its most urgent flaw.
+    sla: SlaState
+    due: date | None
+    days_overdue: int | None
+    presumed: bool
+    sla_verdict: "Verdict"
+    flaws: str
+    known_exploited: bool
+    pool: str | None
+    pool_key: str | None
+    examples: list[str]
+    files: list[str]
+    is_inventory: bool
+    is_own: bool
+    alert: bool
+    inherited_from: str | None
+    carrier_version: str | None
+    engine_version: str | None
+    waiting_for_carrier: bool
+    upgrade_is_untagged: bool
+    action_id: int
+
+
+class ChangeRow(NamedTuple):
+    day: date
+    change: Literal["opened", "breached", "closed", "accepted", "out_of_sight"]
+    product: str
+    engine: str
+    vuln: str
+    owner: str | None
+    hosts: int
+    flaw_class: "FlawClass"
+    pool: str | None
+    place: str | None
+    places: int
+    inherited_from: str | None
+    verdict: "Verdict | None"
+    presumed: bool
+    is_backdated: bool
+    outcome: Literal["met", "missed"] | None
+    url: str
+
+
+class ComplianceRow(NamedTuple):
+    owner: str | None
+    flaw_class: "FlawClass"
+    opened: int
+    closed: int
+    met: int
+    missed: int
+    open: int
+    breached: int
+    accepted: int
+    days_p50: float | None
+    days_p95: float | None
+    # Of those that are breached
+    presumed: int
+    possibly: int
+    # Of those that are open
+    backdated: int
+    # Neither open nor closed
+    unknown: int
+
+
+class TrendRow(NamedTuple):
+    day: date
+    owner: str | None
+    open: int
+    escapes: int
+    breached: int
+
+
+class HostRow(NamedTuple):
+    inventory: str
+    owner: str | None
+    pool: str | None
+    name: str
+    engine: str
+    carrier: str | None
+    version: str | None

@@ -1,0 +1,99 @@
+create or replace macro severity_rank(severity) as
+list_position(['critical', 'high', 'medium', 'low'], coalesce(severity, 'high'));
+
+-- The open exposures, most urgent first, with an owner's hosts in a pool grouped by version.
+-- `only_names` lists products, hosts and inventories, or is null for all.
+create or replace macro exposure_groups_as_of(as_of, only_names) as table
+with held as (
+    select track_id, subject, holder, is_inventory, inherited_from, owner, pool, pool_key, alert, is_own, policy_id,
+        place, places, named_host, build_id, earlier_build_id, as_of as day,
+        sum(hosts) as hosts, first_names(examples) as examples,
+        min(greatest(observed_at::date, starts_on)) filter (observed_at is not null) as assumed_from
+    from cohorts_as_of(as_of, only_names)
+    group by track_id, subject, holder, is_inventory, inherited_from, owner, pool, pool_key, alert, is_own, policy_id,
+        place, places, named_host, build_id, earlier_build_id
+),
+open_flaws as (
+    select held.*, advice.* exclude (build_id), vuln, known_from
+    from held
+    join advice_as_of(as_of) as advice using (build_id)
+    join counted_flaws(as_of) using (flaw_id)
+    left join core.verdicts as earlier on earlier.build_id = earlier_build_id and earlier.flaw_id = advice.flaw_id
+    where leaves_open(advice.verdict, earlier.verdict)
+),
+stretches as (from open_stretches(as_of)),
+runs as (from clock_runs('stretches')),
+timed as (
+    select *, open_sla(accepted_until is not null, verdict, fix_available_on <= as_of, days_over, warn_days) as sla,
+        -- While other hosts keep the pool's clock running, it says nothing of those that cannot be judged.
+        verdict <> 'unknown' or seen_on is null as has_clock
+    from open_flaws
+    left join clocks_at('open_flaws', 'runs') using (track_id, flaw_id, day, policy_id)
+    left join last_sightings('stretches') using (track_id, flaw_id)
+    left join accepted_as_of(as_of) using (subject, named_host, vuln)
+),
+grouped as (
+    select holder as subject, is_inventory, inherited_from, owner, pool, pool_key, alert, is_own, track_id, place, places,
+        flaw_id, label as build, carrier, verdict, sla, sum(hosts)::integer as hosts, first_names(examples) as examples,
+        min(reason) as reason, max(days_open) filter (has_clock) as days_exposed,
+        max(greatest(as_of - greatest(assumed_from, known_from), 0))
+            filter (verdict <> 'unknown' and assumed_from is not null) as days_assumed,
+        max(days_over) filter (has_clock and days_over > 0) as days_overdue, min(due) filter (has_clock) as due,
+        bool_or(is_presumed(sla, seen_on, due)) as presumed, max(accepted_until) as accepted_until,
+        arg_max(accepted_because, accepted_until) as accepted_because, arg_max(approved_by, accepted_until) as approved_by,
+        coalesce(bool_or(is_backdated), false) as is_backdated,
+        max(upgrade_to) as upgrade_to, bool_or(upgrade_is_untagged) as upgrade_is_untagged,
+        min(carrier_version) as carrier_version, min(engine_version) as engine_version,
+        max(carrier_upgrade_to) as carrier_upgrade_to, bool_or(waiting_for_carrier) as waiting_for_carrier
+    from timed
+    group by holder, is_inventory, inherited_from, owner, pool, pool_key, alert, is_own, track_id, place, places,
+        flaw_id, label, carrier, verdict, sla
+)
+select grouped.* exclude (flaw_id), engine, needs_review, vuln, identity, class, qualifier, severity, title, url,
+    coalesce(exploited_on <= as_of, false) as known_exploited, epss, fixed_in, workarounds,
+    -- What one upgrade closes has one id. Whoever runs a carrier upgrades that, or waits for it.
+    case when sla not in ('accepted', 'unknown') then
+        dense_rank() over (
+            order by subject, is_inventory, inherited_from, owner, pool, engine, build, carrier, carrier_version,
+                carrier_upgrade_to, waiting_for_carrier, if(carrier_upgrade_to is null, upgrade_to, null)
+        )
+    end as action_id
+from grouped
+join core.flaws using (flaw_id)
+left join fixes_as_of(as_of) using (flaw_id)
+order by urgency(sla, class), known_exploited desc, presumed, severity_rank(severity),
+    verdict, days_exposed desc, subject, vuln, place, build, owner, pool, inherited_from;
+
+-- One row for each upgrade that the rows of `exposure_groups` call for: the user's own first, then the most urgent.
+create or replace macro actions_of(exposure_groups) as table
+with ranked as (
+    -- An action is as late as its surest breach.
+    select *, (urgency(sla, 'escape'), presumed, verdict, due) as lateness
+    from query_table(exposure_groups)
+    where action_id is not null
+),
+actions as (
+    select subject, owner, max(hosts) as hosts, engine, build as version, max(upgrade_to) as upgrade_to,
+        carrier, carrier_upgrade_to, count(distinct vuln) as vulns,
+        count(distinct vuln) filter (class = 'escape') as escapes, min(verdict) as verdict,
+        arg_min(sla, lateness) as sla, arg_min_null(due, lateness) as due,
+        arg_min_null(days_overdue, lateness) as days_overdue, arg_min(presumed, lateness) as presumed,
+        arg_min(verdict, lateness) as sla_verdict, string_agg(distinct vuln, ', ' order by vuln) as flaws,
+        bool_or(known_exploited) as known_exploited, pool, min(pool_key) as pool_key,
+        list_sort(list_distinct(flatten(list(examples))))[:5] as examples,
+        coalesce(list_sort(list(distinct place) filter (place is not null)), []) as files,
+        is_inventory, is_own, alert, inherited_from, carrier_version, min(engine_version) as engine_version,
+        waiting_for_carrier, bool_or(upgrade_is_untagged) as upgrade_is_untagged, action_id,
+        min(severity_rank(severity)) as worst_severity
+    from ranked
+    group by action_id, subject, is_inventory, inherited_from, owner, pool, engine, build, carrier, carrier_version,
+        carrier_upgrade_to, waiting_for_carrier, is_own, alert
+)
+select * exclude (worst_severity)
+from actions
+order by is_own desc, urgency(sla, if(escapes > 0, 'escape', '')), known_exploited desc, presumed, sla_verdict,
+    worst_severity, due, hosts desc, action_id;
+
+create or replace macro actions_as_of(as_of) as table
+with every_group as (from exposure_groups_as_of(as_of, null::varchar[]))
+from actions_of('every_group');
