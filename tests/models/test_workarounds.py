@@ -91,4 +91,4 @@ def test_a_cut_says_so(section):
 
 
 def test_a_heading_of_punctuation_is_passed_over():
-    assert found_in(advisory("Use a jail.", heading=f"# {'<!--' * 5000}\n# Workarounds")) == ['"Use a jail."']
+    assert found_in(advisory("Use a jail.", heading=f"# {'<!--' * 5000}\n### Workarounds")) == ['"Use a jail."']
