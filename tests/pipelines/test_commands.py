@@ -204,5 +204,5 @@ def test_the_report_makes_no_request_and_fits_its_window(shipped, browser, tmp_p
     browser.goto(report.as_uri(), wait_until="networkidle")
     assert requested == [report.as_uri()]
     assert browser.evaluate("document.documentElement.scrollWidth") <= width
-    assert browser.locator("svg").count() == 3
+    assert browser.locator("svg.chart").count() == 3
     assert all(part in browser.inner_text("body") for part in ("CVE-2026-45782", "not endorsed", "Andronchik"))
