@@ -48,6 +48,7 @@ class Story:
     own: dict = field(default_factory=dict)
     other_places: list = field(default_factory=list)
     hosts: list = field(default_factory=list)
+    first_sync: int = DAY_0
 
     def __post_init__(self):
         self.database = database = Database(duckdb.connect())
@@ -72,14 +73,20 @@ class Story:
             raw.store_batch(database, source, batch, Batch(), at(DAY_0))
         if self.hosts:
             store_inventory(database, "fleet", self.hosts, at(20), replace=False)
-        product = Product(repo="r", pins=[Pin(engine="vmm", paths=["p"], key="k")], sla=self.own)
-        chosen = SHIPPED.model_copy(
-            update={"engines": {"vmm": ENGINE}, "products": {"runner": product}, "sla": SlaPolicy(**self.general)}
-        )
-        held = raw.holdings(database, all_sources(chosen))
-        rebuild_core(
-            database, catalogue_of(held, chosen, ()), held, chosen, Shipped([], {}), Stamp("", "", ""), at(DAY_0)
-        )
+        self.product = Product(repo="r", pins=[Pin(engine="vmm", paths=["p"], key="k")], sla=self.own)
+        self.settings = SHIPPED.model_copy(update={"engines": {"vmm": ENGINE}})
+        self.sync(self.first_sync, products={"runner": self.product}, sla=SlaPolicy(**self.general))
+
+    def sync(self, number, **changes):
+        """Rebuilds on that day, with these settings changed."""
+        self.settings = chosen = self.settings.model_copy(update=changes)
+        held = raw.holdings(self.database, all_sources(chosen))
+        catalogue = catalogue_of(held, chosen, ())
+        rebuild_core(self.database, catalogue, held, chosen, Shipped([], {}), Stamp("", "", ""), at(number))
+
+    def export(self, number, hosts):
+        """Stores the whole fleet as it was on that day. The next sync takes it in."""
+        store_inventory(self.database, "fleet", hosts, at(number), replace=True)
 
     def queries(self, number):
         return Queries(self.database, Scope(on(number)))
