@@ -13,7 +13,8 @@ from models.versions.lineage import Lineage
 from pipelines.render import formats, words
 from warehouse.read import evidence
 from warehouse.read.evidence import PinState, RecordRow, SpanRow, SpanVerdict
-from warehouse.read.queries import FlawRow, Queries
+from warehouse.read.filters import FlawRow
+from warehouse.read.queries import Queries
 
 _STATES = {
     "review": "Waits for review, and counts for nothing until then",

@@ -18,7 +18,8 @@ from models.versions.placement import Placement, place
 from models.versions.version import Version, parse_version
 from warehouse.database import literal
 from warehouse.read import carriers
-from warehouse.read.queries import EngineRow, Queries
+from warehouse.read.filters import EngineRow
+from warehouse.read.queries import Queries
 
 if TYPE_CHECKING:
     from models.classification import FlawClass, Qualifier

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from models.rows import PinBasis, PinStatus
 from warehouse.database import Database, Row, literal
-from warehouse.read.queries import FlawRow, Queries
+from warehouse.read.filters import FlawRow
+from warehouse.read.queries import Queries
 
 if TYPE_CHECKING:
     from models.classification import FlawClass, Qualifier

@@ -69,7 +69,9 @@ where outcome <> 'unchanged';
 
 -- The key of each owner's pool, for the hosts that name no pool.
 create or replace temp table owners_pools as
-with before as (select owner, min(pool_key) as pool_key from latest where version is not null and pool is null group by owner),
+with before as (
+    select owner, min(pool_key) as pool_key from latest where version is not null and pool is null group by owner
+),
 after as (
     select owner from compared where version is not null and pool is null
     union
@@ -98,7 +100,8 @@ from placed
 join latest using (name, engine)
 where (placed.owner, placed.pool_key) is distinct from (latest.owner, latest.pool_key) and outcome <> 'removed'
     -- Of several moves on one day, the first says where the host was before that day.
-    and (inventory, name, engine, imported_at::date) not in (select (inventory, name, engine, moved_on) from raw.inventory_moves);
+    and (inventory, name, engine, imported_at::date)
+        not in (select (inventory, name, engine, moved_on) from raw.inventory_moves);
 
 update raw.inventory_hosts as hosts
 set owner = placed.owner, pool = placed.pool, observed_at = seen_at,

@@ -96,7 +96,9 @@ pieces as (
 marked as (
     select *, coalesce(starts_on > max(last_day) over earlier, true) as is_first
     from pieces
-    window earlier as (partition by piece_of order by starts_on, last_day rows between unbounded preceding and 1 preceding)
+    window earlier as (
+        partition by piece_of order by starts_on, last_day rows between unbounded preceding and 1 preceding
+    )
 ),
 numbered as (
     select *, count(*) filter (is_first) over (partition by piece_of order by starts_on) as number from marked

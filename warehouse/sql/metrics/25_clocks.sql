@@ -42,7 +42,10 @@ select *,
     coalesce(min(open_from) filter (has_new_clock) over later, date '9999-12-31') as clock_ends
 from marked
 window so_far as (partition by track_id, flaw_id order by open_from),
-    later as (partition by track_id, flaw_id order by open_from range between current row and unbounded following exclude group);
+    later as (
+        partition by track_id, flaw_id order by open_from
+        range between current row and unbounded following exclude group
+    );
 
 -- The days of `stretches` that count, as runs that do not overlap. There are three counts: the exposed days, those
 -- with a fix to move to, and those since the flaw is also known to be exploited.

@@ -51,7 +51,8 @@ with histories as (
         max(exposed_from) filter (is_exposed and is_current) as running_since,
         -- A pin that turns unknown stays open, unless its last known version was not affected.
         running_since is not null or (
-            bool_or(is_current and is_unknown) and not coalesce(arg_max(is_clear, position) filter (not is_unknown), false)
+            bool_or(is_current and is_unknown)
+            and not coalesce(arg_max(is_clear, position) filter (not is_unknown), false)
         ) as open,
         -- The build that it is open on, or the one that closed it.
         if(open, max(build_id) filter (is_current), arg_max(build_id, position) filter (not is_unknown)) as build_id
@@ -78,8 +79,8 @@ episodes as (
     group by track_id, flaw_id, episode
 ),
 hosts as (
-    select pin_id, observed_at, if(product in (select named_host from core.accepted) and inventory is not null, product, '')
-        as named_host
+    select pin_id, observed_at,
+        if(inventory is not null and product in (select named_host from core.accepted), product, '') as named_host
     from core.pins
 )
 select pin_id, placed.flaw_id, subject, is_inventory, own_owner, pool, day, label, open, days_exposed, exposed_since,
@@ -117,8 +118,8 @@ create or replace macro exposures_as_of(as_of) as table
 select if(is_inventory, product, holder) as product, flaws.engine, vuln, class, verdict, open, days_exposed, sla, due,
     upgrade_to, coalesce(own_owner, default_owner) as owner,
     qualifier, severity, label as build, fixed_in, exposed_since, closed_on, days_assumed, sla_days, days_overdue,
-    accepted_until, accepted_because, coalesce(exploited_on <= as_of, false) as known_exploited, epss, reason, inventory,
-    inherited_from, url, place, places,
+    accepted_until, accepted_because, coalesce(exploited_on <= as_of, false) as known_exploited, epss, reason,
+    inventory, inherited_from, url, place, places,
     carrier, carrier_version, engine_version, carrier_upgrade_to, waiting_for_carrier,
     pool, presumed, approved_by, is_backdated, upgrade_is_untagged
 from exposure_states(as_of)

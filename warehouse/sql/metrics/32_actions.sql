@@ -33,14 +33,16 @@ timed as (
     left join accepted_as_of(as_of) using (subject, named_host, vuln)
 ),
 grouped as (
-    select holder as subject, is_inventory, inherited_from, owner, pool, pool_key, alert, is_own, track_id, place, places,
-        flaw_id, label as build, carrier, verdict, sla, sum(hosts)::integer as hosts, first_names(examples) as examples,
+    select holder as subject, is_inventory, inherited_from, owner, pool, pool_key, alert, is_own, track_id,
+        place, places, flaw_id, label as build, carrier, verdict, sla,
+        sum(hosts)::integer as hosts, first_names(examples) as examples,
         min(reason) as reason, max(days_open) filter (has_clock) as days_exposed,
         max(greatest(as_of - greatest(assumed_from, known_from), 0))
             filter (verdict <> 'unknown' and assumed_from is not null) as days_assumed,
         max(days_over) filter (has_clock and days_over > 0) as days_overdue, min(due) filter (has_clock) as due,
         bool_or(is_presumed(sla, seen_on, due)) as presumed, max(accepted_until) as accepted_until,
-        arg_max(accepted_because, accepted_until) as accepted_because, arg_max(approved_by, accepted_until) as approved_by,
+        arg_max(accepted_because, accepted_until) as accepted_because,
+        arg_max(approved_by, accepted_until) as approved_by,
         coalesce(bool_or(is_backdated), false) as is_backdated,
         max(upgrade_to) as upgrade_to, bool_or(upgrade_is_untagged) as upgrade_is_untagged,
         min(carrier_version) as carrier_version, min(engine_version) as engine_version,

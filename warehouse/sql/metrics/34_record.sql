@@ -53,7 +53,8 @@ each_owner as (
         bool_and(begins_by_move and open_from = day and starts_on = day) filter (is_exposed) as is_taken_over,
         bool_or(pool_key like 'pool/%' and open_from = day) as joins_named_pool,
         -- Hosts that moved on, or that left a pool which stays exposed, have closed nothing.
-        not bool_or(ends_by_move) and bool_or(ends_in_place or (episode_until = day and not episode_is_open)) as may_close
+        not bool_or(ends_by_move) and bool_or(ends_in_place or (episode_until = day and not episode_is_open))
+            as may_close
     from on_each_day
     group by track_id, flaw_id, episode, holder, inherited_from, owner, day, next_day, is_watched, is_own, policy_id,
         is_inventory
@@ -79,8 +80,8 @@ compared as (
     window of_owner as (partition by track_id, flaw_id, episode, holder, inherited_from, owner order by day),
         of_episode as (partition by track_id, flaw_id, episode, holder, inherited_from)
 )
-select track_id, holder as product, is_inventory, inherited_from, is_own, owner, engine, vuln, class, url, day, next_day,
-    state, builds, days_open, coalesce(days_over > 0, false) as is_late, is_backdated, verdict,
+select track_id, holder as product, is_inventory, inherited_from, is_own, owner, engine, vuln, class, url,
+    day, next_day, state, builds, days_open, coalesce(days_over > 0, false) as is_late, is_backdated, verdict,
     is_presumed(state, seen_on, due) as presumed,
     list_filter([
         if(day = owners_first_day and (day = first_day or joins_named_pool) and not is_taken_over, 'opened', null),
@@ -120,7 +121,8 @@ order by day desc, is_own desc, product, owner, pool, place, inherited_from, vul
 -- One row for each owner and class: what happened from `since` on, and what was open at the end.
 create or replace macro compliance_of(record, as_of, since) as table
 with counted as (
-    select *, 'closed' in changes as is_closed, next_day > as_of and state in ('open', 'breached', 'accepted') as is_open,
+    select *, 'closed' in changes as is_closed,
+        next_day > as_of and state in ('open', 'breached', 'accepted') as is_open,
         next_day > as_of and state = 'unknown' as is_unknown
     from query_table(record)
     where next_day > since
