@@ -1,11 +1,12 @@
 """The durable outbox: alerts are stored with their deliveries first, and sent afterwards."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from itertools import groupby
 
-from models.alerting.incidents import Condition
+from models.alerting.deliveries import Delivery, Notice, Pending
+from models.alerting.incidents import Condition, OpenPart, Page, Part
 from models.alerting.payload import Alert, Details
 from models.digests import digest
 from warehouse.database import Database, Row
@@ -14,19 +15,33 @@ from warehouse.database import Database, Row
 _HAS_BASELINE = ""
 
 
-def open_incidents(database: Database) -> dict[str, Condition]:
-    rows = database.rows("from raw.incidents order by incident")
-    return {
-        row["incident"]: Condition(
-            row["incident"], row["kind"], row["level"], Details.model_validate_json(row["details"])
+def open_incidents(database: Database) -> dict[Part, OpenPart]:
+    parts = (
+        OpenPart(
+            Condition(row["incident"], row["kind"], row["level"], Details.model_validate_json(row["details"])),
+            tuple(row["names"]),
+            frozenset(row["channels"]),
+            frozenset(Page(**page) for page in row["pages"]),
         )
-        for row in rows
-    }
+        for row in database.rows("from raw.incidents order by incident, details")
+    )
+    return {each.condition.part: each for each in parts}
 
 
-def set_open_incidents(database: Database, incidents: Mapping[str, Condition]) -> None:
+def set_open_incidents(database: Database, parts: Iterable[OpenPart]) -> None:
     database.execute("delete from raw.incidents")
-    rows = (vars(each) | {"details": each.details.to_json()} for each in incidents.values())
+    rows = (
+        {
+            "incident": each.condition.incident,
+            "kind": each.condition.kind,
+            "level": each.condition.level,
+            "details": each.condition.details.to_json(),
+            "names": each.names,
+            "channels": sorted(each.channels),
+            "pages": [page._asdict() for page in sorted(each.pages)],
+        }
+        for each in parts
+    )
     database.insert("raw.incidents", rows)
 
 
@@ -42,12 +57,12 @@ def register_channels(database: Database, channels: Iterable[str]) -> list[str]:
     return [channel for channel in new if channel != _HAS_BASELINE]
 
 
-def enqueue(database: Database, items: Sequence[tuple[Condition, Sequence[str]]], now: datetime) -> None:
+def enqueue(database: Database, notices: Sequence[Notice], now: datetime) -> None:
     """Stores one batch: each alert with the channels that are to get it."""
     last = database.rows(
         "select coalesce(max(position), 0) as position, coalesce(max(batch), 0) as batch from raw.alerts"
     )[0]
-    numbered = list(enumerate(items, start=last["position"] + 1))
+    numbered = list(enumerate(notices, start=last["position"] + 1))
     database.insert(
         "raw.alerts",
         (
@@ -63,7 +78,9 @@ def enqueue(database: Database, items: Sequence[tuple[Condition, Sequence[str]]]
             for position, (condition, _) in numbered
         ),
     )
-    deliveries = ({"position": position, "channel": each} for position, (_, channels) in numbered for each in channels)
+    deliveries = (
+        {"position": position, **each._asdict()} for position, notice in numbered for each in notice.deliveries
+    )
     database.insert("raw.deliveries", deliveries)
 
 
@@ -72,13 +89,17 @@ def has_pending(database: Database, channels: Sequence[str]) -> bool:
     return not set(waiting).isdisjoint(channels)
 
 
-def pending_batches(database: Database, channel: str) -> list[list[Alert]]:
+def pending_batches(database: Database, channel: str) -> list[list[Pending]]:
     rows = database.rows(
-        "select batch, key, incident, kind, raised_at, details from raw.alerts join raw.deliveries using (position) "
-        "where channel = ? and delivered_at is null order by position",
+        "select batch, key, incident, kind, raised_at, details, action, page "
+        "from raw.alerts join raw.deliveries using (position) "
+        "where channel = ? and delivered_at is null order by position, action, page",
         channel,
     )
-    return [[_alert(row) for row in batch] for _, batch in groupby(rows, key=lambda row: row["batch"])]
+    return [
+        [Pending(_alert(row), Delivery(channel, row["action"], row["page"])) for row in batch]
+        for _, batch in groupby(rows, key=lambda row: row["batch"])
+    ]
 
 
 def _alert(row: Row) -> Alert:
@@ -88,9 +109,13 @@ def _alert(row: Row) -> Alert:
     )
 
 
-def record_attempt(database: Database, channel: str, alerts: Sequence[Alert], error: str | None, now: datetime) -> None:
+def record_attempt(database: Database, message: Sequence[Pending], error: str | None, now: datetime) -> None:
+    database.execute("create or replace temp table sent (key varchar, channel varchar, action varchar, page varchar)")
+    database.insert("sent", ({"key": each.alert.key, **each.delivery._asdict()} for each in message))
     database.execute(
         "update raw.deliveries set attempts = attempts + 1, error = ?, delivered_at = ? "
-        "where channel = ? and position in (select position from raw.alerts where key in (select unnest(?)))",
-        *(error, None if error else now, channel, [alert.key for alert in alerts]),
+        "from sent join raw.alerts using (key) "
+        "where deliveries.position = alerts.position and deliveries.channel = sent.channel "
+        "and deliveries.action is not distinct from sent.action and deliveries.page is not distinct from sent.page",
+        *(error, None if error else now),
     )

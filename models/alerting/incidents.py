@@ -1,10 +1,25 @@
-"""Turns what is wrong now, and what was alerted before, into news."""
+"""What is wrong now, what was alerted before, and how the one follows from the other."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from models.alert_kinds import Kind
 from models.alerting.payload import Details
+
+
+class Part(NamedTuple):
+    """One owner's part of an incident. Each owner is told of their own."""
+
+    incident: str
+    owner: str | None
+
+
+class Page(NamedTuple):
+    """What is open at a pager. Several incidents share it if one upgrade closes them."""
+
+    channel: str
+    key: str
 
 
 @dataclass(frozen=True)
@@ -16,25 +31,53 @@ class Condition:
     # An alert is raised when the level rises. Level 0 raises none, and only keeps an open incident from resolving.
     level: int
     details: Details
+    # It cannot be seen now, so an open incident stays as it was.
+    is_held: bool = False
+    # The versions that it is about.
+    builds: frozenset[str | None] = frozenset()
+    # The same flaw in the product that this one runs inside. A channel that is told of that needs no second alert.
+    repeats: "Condition | None" = None
+
+    @property
+    def part(self) -> Part:
+        return Part(self.incident, self.details.owner)
 
 
-def news(
-    before: Mapping[str, Condition], now: Sequence[Condition], resolution: Callable[[Condition], Condition | None]
-) -> tuple[list[Condition], dict[str, Condition]]:
-    """Returns what to tell, and the incidents that are open afterwards."""
-    told: list[Condition] = []
-    still_open: dict[str, Condition] = {}
-    strongest: dict[str, Condition] = {}
-    for each in now:
-        if each.level > strongest.setdefault(each.incident, each).level:
-            strongest[each.incident] = each
-    for condition in strongest.values():
-        earlier = before.get(condition.incident)
-        if condition.level > (earlier.level if earlier else 0):
-            told.append(condition)
+@dataclass(frozen=True)
+class OpenPart:
+    condition: Condition
+    # The values of `incident` that receivers know it by. Those from an earlier release differ from the condition's.
+    names: tuple[str, ...]
+    # The channels that were told, and so are owed a resolution.
+    channels: frozenset[str] = frozenset()
+    pages: frozenset[Page] = frozenset()
+
+
+def strongest(conditions: Iterable[Condition]) -> dict[Part, Condition]:
+    found: dict[Part, Condition] = {}
+    for each in conditions:
+        rival = found.setdefault(each.part, each)
+        if (each.level, each.is_held) > (rival.level, rival.is_held):
+            found[each.part] = each
+    return found
+
+
+def held(condition: Condition) -> Condition:
+    return replace(condition, level=0, is_held=True)
+
+
+def has_risen(condition: Condition, earlier: OpenPart | None) -> bool:
+    return condition.level > (earlier.condition.level if earlier else 0)
+
+
+def still_open(before: Mapping[Part, OpenPart], now: Mapping[Part, Condition]) -> dict[Part, OpenPart]:
+    after = {}
+    for part, condition in now.items():
+        earlier = before.get(part)
         if condition.level:
-            still_open[condition.incident] = condition
-        elif earlier:
-            still_open[condition.incident] = earlier
-    ended = (resolution(each) for incident, each in before.items() if incident not in still_open)
-    return told + list(filter(None, ended)), still_open
+            after[part] = replace(earlier, condition=condition) if earlier else OpenPart(condition, (part.incident,))
+        elif earlier and condition.is_held:
+            after[part] = earlier
+        elif earlier:  # it keeps the kind of its last alert, and alerts again if it gets worse
+            after[part] = replace(earlier, condition=replace(condition, kind=earlier.condition.kind))
+    return after

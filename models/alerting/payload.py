@@ -14,6 +14,42 @@ class _Payload(Frozen, validate_by_name=True, serialize_by_alias=True):
         return self.model_dump_json(exclude_unset=True)
 
 
+class Action(_Payload):
+    """One upgrade that one owner has to make."""
+
+    key: str
+    summary: str
+    # What the alert's flaw means for these hosts or files.
+    finding: str
+    version: str | None
+    upgrade_to: str | None
+    carrier: str | None
+    carrier_upgrade_to: str | None
+    vulns: int
+    escapes: int
+    flaws: str
+    verdict: str
+    sla: str
+    due: date | None
+    days_overdue: int | None
+    presumed: bool
+    sla_verdict: str
+    hosts: int
+    host_names: tuple[str, ...]
+    hosts_command: str | None
+    files: tuple[str, ...]
+
+
+class Counts(_Payload):
+    open: int
+    escapes: int
+    breaches: int
+    presumed: int
+    possibly: int
+    accepted: int
+    unknown: int
+
+
 class Details(_Payload):
     summary: str
     # Of a pin or an exposure
@@ -22,6 +58,9 @@ class Details(_Payload):
     version: str | None = None
     owner: str | None = None
     hosts: int | None = None
+    host_names: tuple[str, ...] = ()
+    pool: str | None = None
+    pool_key: str | None = None
     place: str | None = None
     # Of an exposure or a review
     vuln: str | None = None
@@ -42,14 +81,27 @@ class Details(_Payload):
     engine_version: str | None = None
     carrier_upgrade_to: str | None = None
     waiting_for_carrier: bool | None = None
+    days_overdue: int | None = None
+    presumed: bool | None = None
+    inherited_from: str | None = None
+    workarounds: tuple[str, ...] = ()
+    # Of an exposure: the upgrades that close it, most urgent first, and some fields of the first
+    actions: tuple[Action, ...] = ()
+    subject: str | None = None
+    vulns: int | None = None
+    escapes: int | None = None
+    flaws: str | None = None
     # Of a stale source
     source: str | None = None
     is_snapshot: bool | None = None
     # Of a failed run
     job: str | None = None
-    # Of a resolution: the kind of the incident's last alert
+    # Of a resolution. `was` is the kind of the incident's last alert, and `muted` says that only its alerts ended.
     was: Kind | None = None
+    why: str | None = None
+    muted: bool | None = None
     # Of a summary
+    counts: Counts | None = None
     open: tuple["OpenIncident", ...] = ()
 
 

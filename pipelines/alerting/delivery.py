@@ -8,7 +8,7 @@ from filelock import FileLock
 
 from connectors.alerts.channels import Channel
 from connectors.http import RefusedError
-from models.alerting.payload import Alert
+from models.alerting.deliveries import Pending
 from models.errors import SourceError
 from pipelines.clock import utc_now
 from warehouse import outbox
@@ -28,17 +28,17 @@ def deliver(home: Path, channels: Sequence[Channel]) -> dict[str, str]:
     return {channel.name: error for channel, error in zip(channels, errors, strict=True) if error}
 
 
-def _drain(home: Path, channel: Channel, batches: list[list[Alert]]) -> str | None:
+def _drain(home: Path, channel: Channel, batches: list[list[Pending]]) -> str | None:
     """Sends in order and stops at a failure, so that no resolution overtakes its alert."""
     last_error = None
-    for alerts in (message for batch in batches for message in channel.messages(batch)):
+    for message in (each for batch in batches for each in channel.messages(batch)):
         failure = None
         try:
-            channel.send(alerts)
+            channel.send(message)
         except SourceError as error:
             failure, last_error = error, str(error)
         with writing(home, publish=False) as database:
-            outbox.record_attempt(database, channel.name, alerts, str(failure) if failure else None, utc_now())
+            outbox.record_attempt(database, message, str(failure) if failure else None, utc_now())
         # A receiver that refuses one message may take the next. The refused one stays in the outbox.
         if failure and not isinstance(failure, RefusedError):
             break

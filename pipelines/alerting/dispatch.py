@@ -1,26 +1,30 @@
 """Puts the news in the outbox, and has it delivered."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from connectors.http import new_client
-from models.alerting.incidents import Condition, news
+from models.alerting.deliveries import Delivery, Notice
+from models.alerting.incidents import Condition, held, strongest
 from models.alerting.overview import Overview
 from models.alerting.payload import Details
 from models.errors import InputError, SourceError
 from models.rows import PinGroup
 from models.settings.schema import Settings
-from pipelines.alerting.conditions import conditions_of, held_by_unknown_hosts, summary_of
+from pipelines.alerting.carried_over import carried_over
+from pipelines.alerting.conditions import conditions_of
 from pipelines.alerting.delivery import deliver
+from pipelines.alerting.handovers import handed_over
+from pipelines.alerting.news import alerts_on, page_key, resolutions_of
 from pipelines.alerting.reach import ReachRow, gaps, holdings_of, reach_of
 from pipelines.alerting.receivers import Receiver, receivers_of, web_service
 from pipelines.alerting.resolutions import resolution
+from pipelines.alerting.summaries import summaries
 from pipelines.clock import today, utc_now
 from pipelines.home.paths import Workspace
 from pipelines.home.refresh import say_waiting
 from warehouse import outbox
-from warehouse.database import Database
 from warehouse.read.queries import Queries, Scope
 from warehouse.store import writing
 
@@ -43,9 +47,10 @@ def alert_on_news(workspace: Workspace, settings: Settings, job: str) -> Dispatc
         channels = [each.channel for each in receivers]
         with writing(workspace.home, on_wait=say_waiting) as database:
             database.set_today(today())
-            overview = Queries(database, Scope(today())).overview()
+            queries = Queries(database, Scope(today()))
+            overview = queries.overview()
             with database.transaction():
-                raised = _enqueue_news(database, overview, receivers, job)
+                raised = _enqueue_news(queries, overview, receivers, job)
             is_waiting = outbox.has_pending(database, [channel.name for channel in channels])
         failures = deliver(workspace.home, channels) if is_waiting else {}
         if settings.alerts.heartbeat and not failures and not overview.has_lost_an_essential_source:
@@ -57,37 +62,49 @@ def alert_on_news(workspace: Workspace, settings: Settings, job: str) -> Dispatc
     return Dispatch(raised, failures, gaps(settings, holdings_of(settings, overview.pins)))
 
 
-def _enqueue_news(database: Database, overview: Overview, receivers: Sequence[Receiver], job: str) -> int:
-    before, conditions = outbox.open_incidents(database), conditions_of(overview)
+def _enqueue_news(queries: Queries, overview: Overview, receivers: Sequence[Receiver], job: str) -> int:
+    database = queries.database
+    stored = outbox.open_incidents(database)
+    # What a product inherits is an incident of its own only where a route asks for it.
+    now = strongest(
+        each
+        for each in conditions_of(overview)
+        if not each.repeats or each.part in stored or any(receiver.takes(each) for receiver in receivers)
+    )
+    before = carried_over(stored, now)
     # A scheduled job's failure stays open until that job succeeds. A failed `sync` ends with any good run.
     other_jobs = [
-        replace(c, level=0) for c in before.values() if c.kind == "run_failed" and c.details.job not in (job, SYNC_JOB)
+        held(each.condition)
+        for each in before.values()
+        if each.condition.kind == "run_failed" and each.condition.details.job not in (job, SYNC_JOB)
     ]
-    held = [*other_jobs, *held_by_unknown_hosts(overview, before)]
-    told, still_open = news(before, [*conditions, *held], partial(resolution, database, overview))
+    now |= strongest([*other_jobs, *handed_over(queries, overview, before, now)])
     is_first = not outbox.has_baseline(database)
     newcomers = outbox.register_channels(database, (each.name for each in receivers))
-    items = [(each, _takers(receivers, each)) for each in told if not is_first or each.details.was]
-    if is_first or newcomers:
-        summary = summary_of(overview, conditions)
-        items.append((summary, [name for name in _takers(receivers, summary) if name in newcomers]))
-    outbox.enqueue(database, items, utc_now())
-    outbox.set_open_incidents(database, still_open)
-    return len(items)
-
-
-def _takers(receivers: Sequence[Receiver], condition: Condition) -> list[str]:
-    return [
-        each.name
-        for each in receivers
-        if each.channel.wants(condition.kind)
-        and (condition.kind == "test" or each.takes(condition.details.was or condition.kind, condition.details))
+    alerts, after = alerts_on(before, now, receivers, newcomers, is_first=is_first)
+    notices = [
+        *alerts,
+        *resolutions_of(before, after, receivers, partial(resolution, database, overview)),
+        *summaries(
+            overview, list(now.values()), [each for each in receivers if each.name in newcomers], is_first=is_first
+        ),
     ]
+    outbox.enqueue(database, notices, utc_now())
+    outbox.set_open_incidents(database, after.values())
+    return len(notices)
 
 
 def alert_on_failure(workspace: Workspace, settings: Settings, job: str, cause: str) -> Dispatch:
     details = Details(summary=f"Run failed: {job}: {cause}. Its results are not current.", job=job)
-    return _raise_one(workspace, settings, Condition(f"run:{job}", "run_failed", 1, details))
+    failure = Condition(f"run:{job}", "run_failed", 1, details)
+    with new_client() as client:
+        receivers = receivers_of(settings, client)
+        with writing(workspace.home, on_wait=say_waiting) as database, database.transaction():
+            before = outbox.open_incidents(database)
+            alerts, after = alerts_on(before, {failure.part: failure}, receivers)
+            outbox.enqueue(database, alerts, utc_now())
+            outbox.set_open_incidents(database, (before | after).values())
+        return Dispatch(len(alerts), deliver(workspace.home, [each.channel for each in receivers]))
 
 
 def send_test(workspace: Workspace, settings: Settings, pins: Sequence[PinGroup]) -> tuple[Dispatch, list[ReachRow]]:
@@ -96,20 +113,10 @@ def send_test(workspace: Workspace, settings: Settings, pins: Sequence[PinGroup]
         advice = "no channel is set; add webhooks or apprise under [alerts] in the settings"
         raise InputError("\n".join([advice, *gaps(settings, holdings)]))
     test = Condition("test", "test", 0, Details(summary="This is a test of pinlag's alerts."))
-    dispatched = _raise_one(workspace, settings, test)
-    with new_client() as client:
-        reach = reach_of(settings, receivers_of(settings, client), holdings, dispatched.failures)
-    return replace(dispatched, gaps=gaps(settings, holdings)), reach
-
-
-def _raise_one(workspace: Workspace, settings: Settings, condition: Condition) -> Dispatch:
     with new_client() as client:
         receivers = receivers_of(settings, client)
-        channels = [each.channel for each in receivers]
         with writing(workspace.home, on_wait=say_waiting) as database, database.transaction():
-            before = outbox.open_incidents(database)
-            if is_news := condition.incident not in before:
-                outbox.enqueue(database, [(condition, _takers(receivers, condition))], utc_now())
-            if condition.level:
-                outbox.set_open_incidents(database, before | {condition.incident: condition})
-        return Dispatch(int(is_news), deliver(workspace.home, channels))
+            deliveries = [Delivery(each.name, page=page_key(test.incident)) for each in receivers]
+            outbox.enqueue(database, [Notice(test, deliveries)], utc_now())
+        failures = deliver(workspace.home, [each.channel for each in receivers])
+    return Dispatch(1, failures, gaps(settings, holdings)), reach_of(settings, receivers, holdings, failures)

@@ -6,8 +6,7 @@ import httpx
 
 from connectors.alerts.channels import Channel, Webhook, apprise_channel
 from connectors.http import Service, new_client
-from models.alert_kinds import Kind
-from models.alerting.payload import Details
+from models.alerting.incidents import Condition
 from models.digests import digest
 from models.errors import InputError
 from models.settings.alerts import Route
@@ -27,11 +26,14 @@ class Receiver:
     def name(self) -> str:
         return self.channel.name
 
-    def takes(self, kind: Kind, details: Details) -> bool:
+    def takes(self, condition: Condition) -> bool:
+        if condition.repeats and self.takes(condition.repeats):
+            return False
+        details = condition.details
         return any(
             route.covers(details.owner, details.product)
             and route.takes_class(details.flaw_class)
-            and route.takes_kind(kind)
+            and route.takes_kind(condition.kind)
             for route in self.routes.values()
         )
 

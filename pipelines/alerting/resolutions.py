@@ -3,7 +3,7 @@
 from models.alerting.incidents import Condition
 from models.alerting.overview import Overview
 from models.alerting.payload import Details
-from models.rows import ANY_ENGINE
+from models.rows import ANY_ENGINE, ExposureGroup, PinGroup
 from warehouse.database import Database
 from warehouse.read.evidence import flaw_known_as
 
@@ -12,19 +12,23 @@ _PLAIN_ENDINGS = {
     "run_failed": "a run has succeeded since",
     "source_stale": "it is fresh again, or was turned off",
 }
+_KEPT_FIELDS = {"product", "engine", "vuln", "owner", "url", "pool", "pool_key", "flaw_class"}
+_MUTED = "its alerts were turned off"
+_POOL_ENDINGS = {"frozen": "is frozen", "pin_unknown": "is unknown"}
 _PIN_ENDINGS = {"frozen": "and no longer frozen", "pin_unknown": "and no longer unknown"}
 
 
-def resolution(database: Database, overview: Overview, ended: Condition) -> Condition | None:
+def resolution(database: Database, overview: Overview, ended: Condition) -> Condition:
     details = ended.details
-    if details.is_snapshot:  # the first live sync ends these, which needs no alert
-        return None
     why = _PLAIN_ENDINGS.get(ended.kind) or _change_of_flaw(database, details) or _change_of_pin(overview, ended)
-    named = " ".join(filter(None, (details.product, details.engine, details.vuln, details.source, details.job)))
-    kept = details.model_dump(include={"product", "engine", "vuln", "owner", "url"}, exclude_unset=True)
-    return Condition(
-        ended.incident, "resolved", 1, Details(summary=f"Resolved: {named}: {why}.", was=ended.kind, **kept)
-    )
+    holder = f"{details.product}/{details.pool}" if details.pool else details.product
+    named = " ".join(filter(None, (holder, details.engine, details.vuln, details.source, details.job)))
+    whose = f" Owner: {details.owner}." if details.owner else ""
+    kept = details.model_dump(include=_KEPT_FIELDS, exclude_unset=True)
+    told = Details(summary=f"Resolved: {named}: {why}.{whose}", was=ended.kind, why=why, muted=False, **kept)
+    if why == _MUTED:
+        told = told.model_copy(update={"summary": f"Muted, not fixed: {named}: {why}.{whose}", "muted": True})
+    return Condition(ended.incident, "resolved", 1, told)
 
 
 def _change_of_flaw(database: Database, details: Details) -> str | None:
@@ -42,20 +46,30 @@ def _change_of_flaw(database: Database, details: Details) -> str | None:
 
 def _change_of_pin(overview: Overview, ended: Condition) -> str:
     details = ended.details
-
-    pin = (details.product, details.engine)
-    pins = [row for row in overview.pins if (row.subject, row.engine) == pin and row.alert]
-    exposures = [
-        row for row in overview.exposures if (row.subject, row.engine) == pin and row.identity == details.identity
-    ]
-    for row in pins if ended.kind == "frozen" else exposures:
+    pins = [row for row in overview.pins if (row.subject, row.engine) == (details.product, details.engine)]
+    exposures = [row for row in overview.exposures if row.identity == details.identity and _is_about(details, row)]
+    own_pins = [row for row in pins if _is_about(details, row)]
+    for row in own_pins if ended.kind == "frozen" else exposures:
         if row.accepted_until:
             return f"the risk is accepted until {row.accepted_until}"
     if details.engine == ANY_ENGINE and any(row.subject == details.product and row.alert for row in overview.pins):
         return "its pins are now known"
+    if any(not row.alert for row in pins) or (exposures and not pins):
+        return _MUTED
     if not pins:
-        return "it was removed, or its alerts were turned off"
-    if pins[0].is_inventory and all(row.build != details.version for row in pins):
-        return f"no host runs {details.version} any more"
-    build = details.version if pins[0].is_inventory else pins[0].build
-    return f"the pin is {build}, {_PIN_ENDINGS.get(ended.kind, 'which is not affected')}"
+        return "it no longer runs inside what has the flaw" if details.inherited_from else "it was removed"
+    if pins[0].is_inventory:
+        is_by_version = ended.kind == "pin_unknown" or not details.pool_key
+        if is_by_version and all(row.build != details.version for row in own_pins):
+            return f"none of its hosts runs {details.version} any more"
+        return f"none of its hosts {_POOL_ENDINGS.get(ended.kind, 'has the flaw')} any more"
+    return f"the pin is {pins[0].build}, {_PIN_ENDINGS.get(ended.kind, 'which is not affected')}"
+
+
+def _is_about(details: Details, row: ExposureGroup | PinGroup) -> bool:
+    """An inventory's incident with no pool is of an earlier release, and about all hosts on one version."""
+    if (row.subject, row.engine) != (details.product, details.engine):
+        return False
+    if details.pool_key:
+        return (row.pool_key, row.owner) == (details.pool_key, details.owner)
+    return not row.is_inventory or row.build == details.version

@@ -152,6 +152,15 @@ def test_a_silenced_product_stays_in_view_with_no_alert_and_no_gate(quiet):
     assert quiet.row("exposures")["sla"] == "breached"
 
 
+def test_turning_alerts_off_ends_the_incident_as_muted(quiet):
+    quiet.services.repository = [repository_advisory(days_ago=50)]
+    quiet.sync()
+    quiet.configure(product="alert = false")
+    (muted,) = quiet.news()
+    assert picked(muted, "kind", "muted") == ("resolved", True)
+    assert muted["summary"].startswith("Muted, not fixed: runner")
+
+
 def test_a_query_never_alerts(quiet):
     quiet.run("import", "advisories", quiet.write("a.json", repository_advisory()))
     assert quiet.row("exposures", "--as-of", day(-60))["sla"] == "breached"

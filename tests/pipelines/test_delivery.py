@@ -5,13 +5,11 @@ import re
 
 import pytest
 from aiosmtpd.controller import Controller
-from apprise.plugins import pagerduty, slack
 
+from tests.support.receivers import PAGERDUTY, SLACK, point_apprise_at
 from tests.support.records import ESCAPE, GHSA, repository_advisory
 from tests.support.services import free_port
 
-SLACK = "slack://T00000000/B00000000/secrettokensecrettoken00"
-PAGERDUTY = "pagerduty://secretroutingkey0000000000000000@secretapikey"
 HOSTILE = f"<!channel> ![x](https://example.org/x.png) <img src=x> <b>{ESCAPE}</b>"
 
 
@@ -19,8 +17,7 @@ HOSTILE = f"<!channel> ![x](https://example.org/x.png) <img src=x> <b>{ESCAPE}</
 def receivers(world, monkeypatch):
     """Points Apprise's fixed addresses at loopback, and returns the mailbox of an SMTP server."""
     address = world.services.address
-    monkeypatch.setattr(slack.NotifySlack, "webhook_url", f"{address}/slack")
-    monkeypatch.setitem(pagerduty.PAGERDUTY_API_LOOKUP, pagerduty.PagerDutyRegion.US, f"{address}/pagerduty")
+    point_apprise_at(world.services, monkeypatch)
     monkeypatch.setenv("SLACK_URL", SLACK)
     mailbox = []
 

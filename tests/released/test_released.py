@@ -8,11 +8,13 @@ from collections import Counter
 from contextlib import closing
 from types import SimpleNamespace
 
+import duckdb
 import pytest
 
 from tests.released import observe
 from tests.released.observe import FACTS, HERE
 from tests.support.home import Home
+from tests.support.receivers import PAGERDUTY, point_apprise_at
 from tests.support.services import Services
 
 INTERFACE = json.loads((HERE / "interface.json").read_text())
@@ -127,6 +129,42 @@ def test_open_incidents_resolve_under_their_old_keys_and_no_alert_is_sent_twice(
     assert {incident for incident in STORED["incidents"] if ":runc:" not in incident} <= resolved
     sent = Counter(alert["key"] for alert in delivered + sync(home, receiver))
     assert all(sent[row["key"]] == (row["state"] == "pending") for row in STORED["alerts"])
+
+
+def digest(text, length):
+    return hashlib.sha256(text.encode()).hexdigest()[:length]
+
+
+def test_old_pages_are_not_repeated_and_resolve_under_their_keys_when_the_flaw_is_gone(tmp_path, receiver, monkeypatch):
+    home = old_home(tmp_path)
+    home.config.write_text(SETTINGS.replace("[alerts]\n", f'[alerts]\napprise = ["{PAGERDUTY}"]\n'))
+    point_apprise_at(receiver, monkeypatch)
+    # As if the release had had this pager too, and had not yet reached it about the frozen pin.
+    with duckdb.connect(home.path / "store/warehouse.duckdb") as store:
+        pager = [f"pagerduty-{digest(PAGERDUTY, 8)}"]
+        store.execute("insert into raw.channels values (?)", pager)
+        store.execute(
+            "insert into raw.deliveries by name select position, ? as channel from raw.alerts where kind = 'frozen'",
+            pager,
+        )
+    old = {f"pinlag-{digest(incident, 24)}": incident for incident in STORED["incidents"] if ":inventory/" in incident}
+
+    def after(*hosts):
+        """Which old incidents the pager hears of, and which end at the webhook."""
+        seen = len(receiver.received("pagerduty"))
+        fleet = "name,version,owner,engine\n" + "".join(f"{host},vmm\n" for host in hosts)
+        home.run("import", "inventory", home.write("fleet.csv", fleet))
+        alerts = [alert for alert in sync(home, receiver) if alert["key"] not in str(STORED["waiting"])]
+        assert [alert for alert in alerts if "hosts/" in alert["incident"] and alert["kind"] != "frozen"] == []
+        events = [each for each in receiver.received("pagerduty")[seen:] if each["dedup_key"] in old]
+        ended = {alert["incident"] for alert in alerts if alert["kind"] == "resolved"} & set(old.values())
+        assert ended == {old[each["dedup_key"]] for each in events if each["event_action"] == "resolve"}
+        return [old[each["dedup_key"]] for each in events if each["event_action"] == "trigger"], ended
+
+    assert after("web-2,0.9.0,edge") == (["frozen:inventory/fleet/0.9.0:vmm"], set())
+    on_the_moved_host = {incident for incident in old.values() if "/1.0.0:" in incident}
+    assert after("web-2,1.0.1,edge") == ([], on_the_moved_host)
+    assert after("old,1.0.1,lab", "odd,1.0.1,lab", "deb,1.0.1,base") == ([], set(old.values()) - on_the_moved_host)
 
 
 def test_the_old_snapshot_imports(tmp_path, receiver):

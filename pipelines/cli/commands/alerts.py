@@ -9,6 +9,7 @@ from pipelines.cli.options import (
     AsOf,
     Engine,
     Format,
+    Owner,
     Product,
     Vuln,
 )
@@ -28,13 +29,14 @@ def alerts(
     product: Product = None,
     engine: Engine = None,
     vuln: Vuln = None,
+    owner: Owner = None,
     format: AsFormat = Format.TABLE,
 ) -> None:
     if test:
         from pipelines.cli.commands.sync import send_test  # listing does without the channels' libraries
 
         raise typer.Exit(send_test(context.obj, format))
-    with Reader.open(context.obj, format, as_of, product, engine, vuln) as reader:
+    with Reader.open(context.obj, format, as_of, product, engine, vuln, owner) as reader:
         table = reader.queries.alerts()
         reader.printer.table(layouts.ALERTS, table, "No alerts.")
         waiting = {row.pending_for: row.error for row in table.rows if row.state == "pending"}

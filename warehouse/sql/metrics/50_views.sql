@@ -22,8 +22,8 @@ select raised_at, kind, details ->> 'product' as product, details ->> 'engine' a
     details ->> 'vuln' as vuln, details ->> 'summary' as summary,
     case when count(channel) = 0 then 'no_channel' when count(delivered_at) = count(channel) then 'delivered'
         else 'pending' end as state,
-    string_agg(channel, ', ' order by channel) filter (delivered_at is not null) as delivered_to,
-    string_agg(channel, ', ' order by channel) filter (delivered_at is null) as pending_for,
+    string_agg(distinct channel, ', ' order by channel) filter (delivered_at is not null) as delivered_to,
+    string_agg(distinct channel, ', ' order by channel) filter (delivered_at is null) as pending_for,
     coalesce(max(attempts), 0) as attempts, max(error) as error, key, incident, details ->> 'owner' as owner
 from raw.alerts
 left join raw.deliveries using (position)

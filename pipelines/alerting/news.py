@@ -1,0 +1,97 @@
+"""Decides who is told what: an alert goes where its routes lead, and a resolution where its alerts went."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from models.alerting.deliveries import Delivery, Notice
+from models.alerting.incidents import Condition, OpenPart, Page, Part, has_risen, still_open
+from models.digests import digest
+from pipelines.alerting.receivers import Receiver
+
+# Stands for the list of alerts, which hears of every incident, with or without a channel.
+_THE_LIST = ""
+
+
+def page_key(*parts: str | None) -> str:
+    return f"pinlag-{digest(' '.join(filter(None, parts)), 24)}"
+
+
+def alerts_on(
+    before: Mapping[Part, OpenPart],
+    now: Mapping[Part, Condition],
+    receivers: Sequence[Receiver],
+    newcomers: Collection[str] = (),
+    *,
+    is_first: bool = False,
+) -> tuple[list[Notice], dict[Part, OpenPart]]:
+    """Returns the alerts, and what is open afterwards. `newcomers` learn of what is no news from their summary."""
+    after = still_open(before, now)
+    risen = {part for part, each in now.items() if not is_first and has_risen(each, before.get(part))}
+    deliveries: defaultdict[Part, list[Delivery]] = defaultdict(list)
+    for receiver in receivers:
+        taken = [part for part, each in now.items() if each.level and receiver.takes(each)]
+        # An incident can come to match a route, as when a flaw turns out to be an escape.
+        untold = {
+            part for part in taken if receiver.name not in after[part].channels and receiver.name not in newcomers
+        }
+        for part, delivery in _deliveries(receiver, [after[part] for part in taken if part in risen or part in untold]):
+            deliveries[part].append(delivery)
+        for part in taken:
+            after[part] = replace(after[part], channels=after[part].channels | {receiver.name})
+    for part, sent in deliveries.items():
+        pages = {Page(each.channel, each.page) for each in sent if each.page}
+        after[part] = replace(after[part], pages=after[part].pages | pages)
+    told = [part for part in now if part in risen or part in deliveries]
+    return [Notice(replace(now[part], incident=after[part].names[0]), deliveries[part]) for part in told], after
+
+
+def _deliveries(receiver: Receiver, parts: Sequence[OpenPart]) -> Iterator[tuple[Part, Delivery]]:
+    by_action: defaultdict[str, list[OpenPart]] = defaultdict(list)
+    for each in parts:
+        if receiver.channel.form == "entries" or not each.condition.details.actions:
+            yield each.condition.part, Delivery(receiver.name, None, _page(receiver, [each], None))
+        else:
+            for action in each.condition.details.actions:
+                by_action[action.key].append(each)
+    for key, item in by_action.items():
+        delivery = Delivery(receiver.name, key, _page(receiver, item, key))
+        yield from ((each.condition.part, delivery) for each in item)
+
+
+def _page(receiver: Receiver, item: Sequence[OpenPart], action: str | None) -> str | None:
+    """A trigger under an open key wakes nobody, so a breach or a further flaw gets a key of its own."""
+    if receiver.channel.form != "pages":
+        return None
+    subject = [action, item[0].condition.details.owner, *sorted(each.condition.incident for each in item)]
+    if any(each.condition.kind == "breach" for each in item):
+        return page_key("breach", *subject)
+    open_keys = [[page.key for page in each.pages if page.channel == receiver.name] for each in item]
+    return min(open_keys[0]) if all(open_keys) else page_key(*subject)
+
+
+def resolutions_of(
+    before: Mapping[Part, OpenPart],
+    after: Mapping[Part, OpenPart],
+    receivers: Sequence[Receiver],
+    resolution: Callable[[Condition], Condition],
+) -> Iterator[Notice]:
+    """A channel hears once that an incident or a page has ended: when the last part that it knows of has."""
+    readers = {each.name for each in receivers if each.channel.form != "pages"}
+    pagers = {each.name for each in receivers} - readers
+    settled = {(to, name) for each in after.values() for name in each.names for to in (_THE_LIST, *each.channels)}
+    settled_pages = {page for each in after.values() for page in each.pages}
+    # A former owner's part has level 0, and comes after the present owner's.
+    ended = sorted((each for part, each in before.items() if part not in after), key=lambda e: not e.condition.level)
+    for each in ended:
+        # The first live sync ends what a snapshot's age raised, which is worth no message.
+        owed = set() if each.condition.details.is_snapshot else {_THE_LIST, *each.channels & readers}
+        for name in each.names:
+            channels = {channel for channel in owed if (channel, name) not in settled}
+            pages = {page for page in each.pages - settled_pages if page.channel in pagers}
+            settled.update((channel, name) for channel in channels)
+            settled_pages.update(pages)
+            if channels or pages:
+                deliveries = [Delivery(channel) for channel in sorted(channels - {_THE_LIST})]
+                deliveries += [Delivery(page.channel, None, page.key) for page in sorted(pages)]
+                yield Notice(replace(resolution(each.condition), incident=name), deliveries)

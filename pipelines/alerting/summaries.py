@@ -1,0 +1,53 @@
+"""The first message that a channel gets: what is open among the things that its routes cover."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from models.alerting.deliveries import Delivery, Notice
+from models.alerting.incidents import Condition
+from models.alerting.overview import Overview
+from models.alerting.payload import Counts, Details, OpenIncident
+from pipelines.alerting.receivers import Receiver
+from pipelines.render import first_screen, words
+
+
+def summaries(
+    overview: Overview, conditions: Sequence[Condition], newcomers: Sequence[Receiver], *, is_first: bool
+) -> Iterator[Notice]:
+    """A summary pages nobody. The first sync lists the whole one, whether or not a channel takes it."""
+    listed = [each for each in conditions if each.level and each.kind != "source_stale"]
+    readers: defaultdict[Details, list[Delivery]] = defaultdict(list)
+    if is_first:
+        readers[_summary(overview, [each for each in listed if not each.repeats])] = []
+    for receiver in newcomers:
+        own = [each for each in listed if receiver.takes(each)]
+        if receiver.channel.form != "pages" and (own or any(r.takes_kind("summary") for r in receiver.routes.values())):
+            readers[_summary(_narrowed(overview, receiver), own)].append(Delivery(receiver.name))
+    for details, deliveries in readers.items():
+        yield Notice(Condition("summary", "summary", 1, details), deliveries)
+
+
+def _narrowed(overview: Overview, receiver: Receiver) -> Overview:
+    routes = receiver.routes.values()
+    exposures = [
+        row
+        for row in overview.exposures
+        if any(route.covers(row.owner, row.subject) and route.takes_class(row.flaw_class) for route in routes)
+    ]
+    pins = [
+        row
+        for row in overview.pins
+        if any(route.covers(row.owner, row.subject) and route.takes_class(None) for route in routes)
+    ]
+    action_ids = {row.action_id for row in exposures}
+    actions = [row for row in overview.actions if row.action_id in action_ids]
+    return replace(overview, exposures=exposures, pins=pins, actions=actions)
+
+
+def _summary(overview: Overview, listed: Sequence[Condition]) -> Details:
+    return Details(
+        summary=f"Open when alerts began. {first_screen.headline(overview)}. {words.ages(overview.sources)}",
+        counts=Counts(**overview.tally._asdict()),
+        open=tuple(OpenIncident(kind=each.kind, **each.details.model_dump(exclude_unset=True)) for each in listed),
+    )

@@ -1,0 +1,97 @@
+"""What Slack and PagerDuty get: one item for each action and owner."""
+
+import json
+import re
+import shlex
+
+import pytest
+
+from tests.support.receivers import PAGERDUTY, SLACK, pages, point_apprise_at, slack_texts
+from tests.support.records import GHSA, OTHER_GHSA, repository_advisory
+
+WORKAROUND = "### Impact\nBad.\n\n### Workarounds\nTurn the balloon device off."
+
+
+def with_slack_and_a_pager(world):
+    with pytest.MonkeyPatch.context() as patch:
+        point_apprise_at(world.services, patch)
+        world.configure(alerts=f"apprise = {json.dumps([SLACK, PAGERDUTY])}")
+        world.engine.release("v0.9.0", days_ago=400)
+        world.sync()
+    world.services.accepted.clear()
+
+
+@pytest.fixture
+def paged(world_after, monkeypatch):
+    world = world_after(with_slack_and_a_pager)
+    point_apprise_at(world.services, monkeypatch)
+    return world
+
+
+def test_an_item_says_what_to_upgrade_for_which_flaws_how_late_where_and_what_to_do_meanwhile(paged):
+    paged.pin("v1.0.1")
+    paged.services.repository = [
+        repository_advisory(days_ago=20, description=WORKAROUND),
+        repository_advisory(OTHER_GHSA),
+    ]
+    rows = [f"web-{n},vmm,1.0.0,web team\n" for n in range(7)] + ["old,vmm,1.0.0-1.el9,web team\n"]
+    paged.inventory("name,engine,version,owner\n" + "".join(rows))
+    paged.sync()
+    (text,) = slack_texts(paged.services)
+    sure, doubtful = text.split("\n\n")
+    for part in ("vmm", "1.0.1", "web team", GHSA, OTHER_GHSA, "13 d overdue", "Turn the balloon device off."):
+        assert part in sure
+    assert (sure.partition(":")[0], doubtful.partition(":")[0]) == ("SLA breach", "SLA breach if affected")
+    assert "Not certain" in doubtful
+    assert "Not certain" not in sure
+    command = re.search("Hosts: web-0, web-1, web-2, web-3, web-4 and 2 more; `pinlag (.*?)`", sure)[1]
+    assert {f"web-{n}" for n in range(7)} <= {row["product"] for row in paged.rows(*shlex.split(command))}
+    woke, _ = pages(paged.services)
+    assert len(woke) == 2
+    assert sure in [page["custom_details"]["ticket"] for page in woke]
+
+
+def test_a_breach_pages_anew_and_a_page_resolves_with_the_last_of_its_flaws(paged, time_passes):
+    paged.services.repository = [repository_advisory(days_ago=0), repository_advisory(OTHER_GHSA, days_ago=2)]
+    severities = []
+    for days in (0, 2, 6, 8):
+        time_passes(days)
+        paged.sync()
+        severities.append([page["severity"] for page in pages(paged.services)[0]])
+    assert [len(each) for each in severities] == [1, 1, 2, 3]
+    assert severities[-1] == ["error", "critical", "critical"]
+    paged.services.repository[0] |= {"state": "withdrawn", "withdrawn_at": "2020-01-01T00:00:00Z"}
+    paged.sync()
+    assert len(pages(paged.services)[1]) == 2
+    paged.pin("v1.0.1")
+    paged.sync()
+    assert pages(paged.services)[1] == set()
+
+
+def test_a_pin_that_flips_gives_one_item_each_time_however_many_flaws_it_has(paged):
+    paged.services.repository = [repository_advisory(f"GHSA-{n:04}", days_ago=50) for n in range(5)]
+    for version in ("v1.0.1", "v1.0.0", "v1.0.1"):
+        paged.sync()
+        paged.pin(version)
+    events = [event["event_action"] for event in paged.services.received("pagerduty")]
+    assert events == ["trigger", "resolve", "trigger"]
+    texts = slack_texts(paged.services)
+    assert [text.count("\n\n") for text in texts] == [0, 0, 0]
+    assert texts[1].startswith("Resolved: runner vmm (5 flaws): the pin is 1.0.1")
+    assert all(f"GHSA-{n:04}" in text for n in range(5) for text in texts)
+
+
+def test_what_does_not_fit_one_message_goes_on_in_the_next_and_is_sent_once(paged):
+    paged.pin("v1.0.1")
+    paged.configure(alerts=f'apprise = ["{SLACK}"]')
+    paged.services.repository = [repository_advisory()]
+    rows = (f"host-{n}-{v},vmm,{v},team-{n}.\n" for n in range(8) for v in ("0.9.0", "1.0.0"))
+    paged.inventory("name,engine,version,owner\n" + "".join(rows))
+    paged.services.faults["slack"] = lambda _: len(slack_texts(paged.services)) == 1 and (500, {}, "")
+    assert "Not delivered to slack-" in paged.sync().err
+    paged.services.faults.clear()
+    paged.sync()
+    texts = slack_texts(paged.services)
+    assert max(map(len, texts)) < 3000
+    hosts = re.findall(r"Hosts: (\S+)\.", "\n".join(texts))
+    assert len(hosts) == len(set(hosts)) == 16
