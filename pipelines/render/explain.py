@@ -22,6 +22,7 @@ _STATES = {
     "elsewhere": "Not an engine's flaw",
 }
 
+PRESUMED = "Presumed: the deadline passed after the pin was last seen, and it may have changed since"
 WORKAROUNDS_NEED_SYNC = "A snapshot has no advisory text; a live sync brings the workarounds, if there are any"
 
 
@@ -33,6 +34,8 @@ class Line(NamedTuple):
 
 def explain(queries: Queries, name: str) -> list[Line]:
     if pins := evidence.pins_named(queries, name):
+        if queries.scope.owners:
+            raise InputError(f"--owner narrows a flaw's exposures, and {name!r} is a product or a host")
         exposures = Queries(queries.database, replace(queries.scope, products=(name,))).exposures(closed_too=True).rows
         return [line for pin in pins for line in _pin(queries, name, pin, exposures)]
     of_flaw = Queries(queries.database, replace(queries.scope, vulns=(name,)))
@@ -49,6 +52,22 @@ def as_markdown(lines: list[Line]) -> str:
             bullet = "  -" if line.text.startswith("- ") else "-"
             written.append(f"{bullet} {formats.markdown_link(line.text.removeprefix('- '), line.link)}")
     return "\n".join(written)
+
+
+def approval(row: words.Exposure) -> str:
+    return f"approved by {row.approved_by}" if row.approved_by else "no approver is named"
+
+
+def acceptance(row: words.Exposure) -> str:
+    backdated = "; backdated: it holds from before pinlag first saw it" if row.is_backdated else ""
+    return f"Accepted because: {row.accepted_because} ({approval(row)}{backdated})"
+
+
+def _remarks(row: words.Exposure) -> Iterator[str]:
+    if row.presumed:
+        yield PRESUMED
+    if row.accepted_because:
+        yield acceptance(row)
 
 
 def _flaw(queries: Queries, flaw: FlawRow) -> Iterator[Line]:
@@ -76,7 +95,9 @@ def _flaw(queries: Queries, flaw: FlawRow) -> Iterator[Line]:
     if all(record.from_snapshot for record in records):
         yield Line("Preconditions", "A snapshot has no advisory text; sync, or follow the links, for what it states")
     yield from (Line("Workarounds", each) for each in _workarounds(flaw, records))
-    yield from (Line("Open exposures", words.exposure(row)) for row in queries.exposure_groups().rows)
+    for row in queries.exposure_groups().rows:
+        yield Line("Open exposures", words.exposure(row))
+        yield from (Line("Open exposures", f"- {each}") for each in _remarks(row))
     yield from (Line("Vendor bulletins", f"{row.published} {row.title}", row.link) for row in queries.leads().rows)
 
 
@@ -140,13 +161,16 @@ def _pin(queries: Queries, name: str, pin: PinState, exposures: list[ExposureRow
         yield Line(top, pin.product_note)
     if pin.blind_spot:
         yield Line(top, f"Exposure cannot be told: {pin.blind_spot}")
-    if pin.basis != "rolling":
-        yield from _history(f"History of {pin.engine}{where}", evidence.spans_of(queries, pin), pin.repo)
     totals = {
         row.vuln: row
         for row in exposures
         if (row.engine, row.inventory, row.place, row.carrier) == (pin.engine, pin.inventory, pin.place, pin.carrier)
     }
+    yield from (
+        Line(top, each) for each in dict.fromkeys(_clock(row) for row in totals.values() if row.open and row.inventory)
+    )
+    if pin.basis != "rolling":
+        yield from _history(f"History of {pin.engine}{where}", evidence.spans_of(queries, pin), pin.repo)
     older = []
     for vuln, group in groupby(evidence.verdicts_of(queries, pin), key=lambda row: row.vuln):
         spans, total = list(group), totals.get(vuln)
@@ -159,6 +183,12 @@ def _pin(queries: Queries, name: str, pin: PinState, exposures: list[ExposureRow
             older.append(f"{vuln} ({words.count(total.days_exposed or 0, 'day')})" if total else vuln)
     if older:
         yield Line(f"Older flaws of {pin.engine}, none open (--vuln shows one)", ", ".join(older))
+
+
+def _clock(row: ExposureRow) -> str:
+    whose = f"that {row.owner} owns" if row.owner else "that have no owner"
+    pool = f"{row.inventory}/{row.pool}" if row.pool else f"the hosts of {row.inventory} {whose}"
+    return f"Its SLAs go by the clock of its pool ({pool}), which runs from the pool's first exposed host"
 
 
 def _history(section: str, spans: list[SpanRow], repo: str | None) -> Iterator[Line]:
@@ -183,8 +213,7 @@ def _verdicts(spans: list[SpanVerdict], total: ExposureRow | None, workarounds: 
         upgrade += f", which is in {total.carrier} {total.carrier_upgrade_to}" if total.carrier_upgrade_to else ""
         outcome = f"{'Open' if total.open else 'Closed'}: exposed {days}; SLA {words.sla(total)}{upgrade}"
     yield Line(section, outcome, flaw.url)
-    if total and total.accepted_because:
-        yield Line(section, f"Accepted because: {total.accepted_because}")
+    yield from (Line(section, each) for each in (_remarks(total) if total else ()))
     for _, run in groupby(spans, key=lambda span: (span.verdict, span.reason)):
         first, *rest = run
         last = rest[-1] if rest else first

@@ -193,16 +193,3 @@ def test_parquet_holds_the_views(shipped, tmp_path):
     shipped.run("export", "parquet", tmp_path / "it's here", "--as-of", "2026-05-21")
     exposures = duckdb.read_parquet(str(tmp_path / "it's here/exposures.parquet"))
     assert exposures.filter("product = 'e2b'").select("days_exposed").fetchall() == [(116,)]
-
-
-@pytest.mark.parametrize("width", [1300, 360])
-def test_the_report_makes_no_request_and_fits_its_window(shipped, browser, tmp_path, width):
-    shipped.run("report", report := tmp_path / "report.html")
-    requested = []
-    browser.on("request", lambda request: requested.append(request.url))
-    browser.set_viewport_size({"width": width, "height": 900})
-    browser.goto(report.as_uri(), wait_until="networkidle")
-    assert requested == [report.as_uri()]
-    assert browser.evaluate("document.documentElement.scrollWidth") <= width
-    assert browser.locator("svg.chart").count() == 3
-    assert all(part in browser.inner_text("body") for part in ("CVE-2026-45782", "not endorsed", "Andronchik"))

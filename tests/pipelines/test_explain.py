@@ -1,8 +1,9 @@
 import json
 import re
 
-from pipelines.render.explain import WORKAROUNDS_NEED_SYNC
-from tests.support.records import CVE, cve_record, repository_advisory
+from pipelines.render.explain import PRESUMED, WORKAROUNDS_NEED_SYNC
+from tests.support.records import CVE, OTHER_CVE, cve_record, repository_advisory
+from tests.support.teams import several_teams
 
 
 def texts(home, *arguments):
@@ -28,3 +29,18 @@ def test_a_snapshot_says_that_a_sync_brings_the_workarounds(shipped):
     exposure = shipped.rows("exposures")[0]
     assert WORKAROUNDS_NEED_SYNC in texts(shipped, exposure["vuln"])
     assert WORKAROUNDS_NEED_SYNC in texts(shipped, exposure["product"])
+
+
+def test_a_presumed_breach_is_explained(shipped):
+    exposure = next(row for row in shipped.rows("exposures") if row["presumed"])
+    assert PRESUMED in texts(shipped, exposure["product"], "--vuln", exposure["vuln"])
+
+
+def test_pools_approvers_and_owners(world_after):
+    teams = world_after(several_teams)
+    assert "the clock of its pool (fleet/pay-pool-1)" in teams.run("explain", "pay-1").said
+    assert "Unreachable (approved by Dana; backdated" in teams.run("explain", "runner").said
+    of_platform = teams.run("explain", OTHER_CVE, "--owner", "platform").said
+    assert "approved by Dana" in of_platform
+    assert "pay-" not in of_platform
+    assert "is a product or a host" in teams.run("explain", "runner", "--owner", "payments", status=2).err

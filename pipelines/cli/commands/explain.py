@@ -10,6 +10,7 @@ from pipelines.cli.options import (
     AsFormat,
     AsOf,
     Format,
+    Owner,
     Vuln,
 )
 from pipelines.cli.reader import Reader
@@ -24,9 +25,10 @@ def explain(
     name: Annotated[str, typer.Argument(metavar="VULN|PRODUCT", help="A flaw by any id, a product or a host.")],
     as_of: AsOf = None,
     vuln: Vuln = None,
+    owner: Owner = None,
     format: AsFormat = Format.TABLE,
 ) -> None:
-    with Reader.open(context.obj, format, as_of, vulns=vuln) as reader:
+    with Reader.open(context.obj, format, as_of, vulns=vuln, owners=owner) as reader:
         lines, printer = evidence.explain(reader.queries, name), reader.printer
         if format == Format.TABLE:
             for section, group in groupby(lines, key=lambda line: line.section):

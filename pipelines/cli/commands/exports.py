@@ -13,6 +13,7 @@ from pipelines.cli.options import (
     Engine,
     Format,
     Output,
+    Owner,
     Product,
     Target,
     Vuln,
@@ -122,6 +123,7 @@ def report(
     as_of: AsOf = None,
     product: Product = None,
     engine: Engine = None,
+    owner: Owner = None,
 ) -> None:
-    with Reader.open(context.obj, Format.JSON, as_of, product, engine) as reader:
+    with Reader.open(context.obj, Format.JSON, as_of, product, engine, owners=owner) as reader:
         _write(output or file, page.report(reader.queries))

@@ -1,5 +1,6 @@
 """Bar charts of days: pin lag, and vendors' patch lag."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -24,24 +25,22 @@ class _Bar(NamedTuple):
 
 
 def pin_lag(groups: Sequence[PinGroup], *, inline: bool = False) -> Markup:
-    measured = sorted((row for row in groups if row.days_behind is not None), key=lambda row: -(row.days_behind or 0))
-    bars = [
-        _Bar(
-            _pin_label(row),
-            {row.status: row.days_behind or 0},
-            f"{row.days_behind:,} d, {words.count(row.releases_behind or 0, 'release')}",
-        )
-        for row in measured
-    ]
-    unmeasured = len(groups) - len(measured)
+    """An inventory has one bar for each version and status, however many pools and owners run it."""
+    alike = defaultdict(list)
+    for row in sorted(groups, key=lambda row: -(row.days_behind or 0)):
+        if row.days_behind is not None:
+            alike[row.subject, row.is_inventory, row.engine, row.place, row.build, row.status].append(row)
+    bars = [_lag_bar(rows[0], sum(row.hosts for row in rows)) for rows in alike.values()]
+    unmeasured = sum(row.days_behind is None for row in groups)
     notes = [f"Not drawn, as the lag cannot be told: {words.count(unmeasured, 'pin')}."] if unmeasured else []
     legend = {"current": f"current (up to {CURRENT_DAYS} d)", "moderate": "moderate", "frozen": "frozen"}
     return _draw("Days behind upstream", bars, legend, notes, "pinlag pins", inline)
 
 
-def _pin_label(row: PinGroup) -> str:
-    hosts = f" ({words.count(row.hosts, 'host')})" if row.is_inventory else file_of(row)
-    return f"{words.pool(row)}{hosts}: {row.engine} {row.build or ''}"
+def _lag_bar(row: PinGroup, hosts: int) -> _Bar:
+    where = f" ({words.count(hosts, 'host')})" if row.is_inventory else file_of(row)
+    figure = f"{row.days_behind:,} d, {words.count(row.releases_behind or 0, 'release')}"
+    return _Bar(f"{row.subject}{where}: {row.engine} {row.build or ''}", {row.status: row.days_behind or 0}, figure)
 
 
 def adoption(rows: Sequence[AdoptionSummary], *, inline: bool = False) -> Markup:

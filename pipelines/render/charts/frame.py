@@ -85,7 +85,7 @@ class _Key(NamedTuple):
 def _keys(legend: Mapping[str, str]) -> Iterator[_Key]:
     x, y = 0, LINE_HEIGHT
     for style, label in legend.items():
-        width = round(len(label) * CHARACTER_WIDTH) + 26
+        width = round(len(label) * CHARACTER_WIDTH) + 33
         if x and x + width > NARROW:
             x, y = 0, y + LINE_HEIGHT
         yield _Key(x, y, style, label)

@@ -22,7 +22,7 @@ _LEGEND = {
     "escape": "open to an escape",
     "other": "open to another flaw",
     "disclosed": "flaw disclosed",
-    "assumed": "faded: after it was last seen",
+    "assumed": "faded: since last seen",
 }
 
 
@@ -53,14 +53,14 @@ def timeline(queries: Queries) -> Markup:
 
 def draw_lanes(lanes: Sequence[Lane], as_of: date, *, inline: bool = False) -> Markup:
     shown = lanes[:MOST_LANES]
-    notes = words.more(len(lanes) - len(shown), "pinlag pins --history") if lanes else ["No product to draw."]
+    notes = words.more(len(lanes) - len(shown), "pinlag pins --history")
     return draw(
         "lanes",
         f"Pins, disclosures and exposure over {WINDOW_MONTHS} months",
         legend=_LEGEND,
         ticks=_axis(as_of).ticks,
         height=_LANE_HEIGHT * len(shown),
-        notes=[*notes, "An inventory's hosts are not drawn."],
+        notes=[*notes, "Only products are drawn, not hosts." if lanes else "No product to draw; hosts are not drawn."],
         inline=inline,
         lanes=shown,
         row_height=_LANE_HEIGHT,
@@ -79,7 +79,7 @@ def lanes_of(queries: Queries) -> list[Lane]:
     lanes = [
         Lane(
             pin.product,
-            f"{pin.product}{file_of(pin)}: {pin.engine} {pin.version or ''}",
+            _label(pin),
             any(span.open for span in exposed[_key(pin)]),
             list(_versions(axis, pin, history[_key(pin)])),
             [_exposure(axis, span) for span in exposed[_key(pin)]],
@@ -89,6 +89,11 @@ def lanes_of(queries: Queries) -> list[Lane]:
         for pin in queries.pins(watched_only=True)
     ]
     return sorted(lanes, key=lambda lane: not lane.is_exposed)
+
+
+def _label(pin: PinRow) -> str:
+    version = pin.version or ("(cannot be told)" if pin.blind_spot else "")
+    return f"{pin.product}{file_of(pin)}: {pin.engine} {version}"
 
 
 def _axis(as_of: date) -> DayAxis:
