@@ -72,4 +72,4 @@ def _about(flaw: ExposureGroup) -> str:
 def _remarks(flaw: ExposureGroup) -> Iterator[str]:
     if flaw.verdict != "affected":
         yield f"Not certain: {flaw.reason}."
-    yield from (f'Workaround, from the advisory: "{each}"' for each in flaw.workarounds)
+    yield from (f"Workaround, from the advisory: {each}" for each in flaw.workarounds)
