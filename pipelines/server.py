@@ -54,7 +54,7 @@ def serve(runtime: Runtime, port: int, say: Callable[[str], None]) -> bool:
             while process.poll() is None and not _is_listening(port) and not stopping.wait(0.2):
                 pass
             if process.poll() is None and not stopping.is_set():
-                say(f"pinlag is at http://{HOST}:{port}/assets/exposures?view=events (Ctrl-C ends it)")
+                say(f"pinlag is at http://{HOST}:{port}/assets/actions?view=events (Ctrl-C ends it)")
             while process.poll() is None and not stopping.wait(0.5):
                 pass
         finally:

@@ -7,7 +7,7 @@ import dagster as dg
 from dagster._core.definitions.definitions_load_context import StateBackedDefinitionsLoader
 
 from pipelines.defs import automation
-from pipelines.defs.assets import metadata, metrics
+from pipelines.defs.assets import metadata, metrics, record
 from pipelines.defs.assets.alerts import alerts
 from pipelines.defs.assets.core import build_core
 from pipelines.defs.assets.exposures import exposures_asset
@@ -15,6 +15,9 @@ from pipelines.defs.assets.sources import fetch_sources
 from pipelines.defs.resources import Listener, Runtime
 
 _PAGES = (
+    "actions",
+    "changes",
+    "compliance",
     "exposures",
     "timeline",
     "pin_lag",
@@ -66,7 +69,7 @@ def build_definitions(runtime: Runtime, products: Iterable[str] | None = None) -
 
 
 def _assets(products: Iterable[str]) -> list[dg.AssetsDefinition]:
-    read = [exposures_asset(products), *metrics.ASSETS, alerts]
+    read = [*record.ASSETS, exposures_asset(products), *metrics.ASSETS, alerts]
     return [fetch_sources, build_core, *(each.map_asset_specs(_with_links) for each in read)]
 
 

@@ -26,12 +26,12 @@ from warehouse.published import read_only
 
 # The assets that each table of the schema `core` belongs to. The other tables hold only settings.
 OWNERS = {
-    **{table: ["flaws"] for table in ("flaws", "flaw_records", "reviews", "engines", "sla_limits", "acceptances")},
+    **{table: ["flaws"] for table in ("flaws", "flaw_records", "reviews", "engines", "sla_limits", "accepted")},
     **{table: ["releases"] for table in ("releases", "release_verdicts", "fixes")},
-    **{table: ["pin_spans"] for table in ("pins", "pin_spans")},
-    **{table: ["verdicts"] for table in ("builds", "verdicts", "upgrades")},
+    **{table: ["pin_spans"] for table in ("pins", "pin_spans", "tracks", "members", "memberships", "cohorts")},
+    **{table: ["verdicts"] for table in ("builds", "verdicts", "upgrades", "stretches")},
     **{table: filling(table) for table in ("leads", "measurements")},
-    **{table: [] for table in ("build", "products", "layers", "thresholds")},
+    **{table: [] for table in ("build", "products", "terms", "thresholds")},
     **{table: ["carrier_releases"] for table in ("carriers", "carrier_releases")},
     "sources": ["source_ages"],
 }

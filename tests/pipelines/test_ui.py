@@ -1,40 +1,123 @@
-"""Dagster's UI in Chromium. Serving is slow, so all tests share one server, and run in this order."""
+"""Dagster's UI in Chromium. Serving is slow, and tests are spread over workers, so one test makes all the visits."""
 
+import re
 import signal
-from types import SimpleNamespace
 from urllib.parse import urljoin
 
-import pytest
+from playwright.sync_api import expect
 
-from tests.support.home import Home
 from tests.support.serving import serving
+
+LONG_OWNER = "the-platform-security-engineering-team@example.org"
+HOSTILE_OWNER = "![x](http://127.0.0.1:9/x.png) <img src=x>"
+FLEET = "".join(
+    [
+        "name,engine,version,owner,pool\n",
+        *(f"pay-{number},runc,1.2.6,payments,checkout\n" for number in range(30)),
+        "build-1,docker,27.3.1,ci,builders\n",
+        f"edge-1,runc,1.3.3,{LONG_OWNER},\n",
+        f"odd-1,runc,1.3.3,{HOSTILE_OWNER},\n",
+    ]
+)
+PAGES = ("actions", "changes", "compliance", "exposures", "posture", "cadence", "alerts")
+# Each element around the table of results that it is wider than.
+CLIPPED = """table => {
+    const found = [];
+    for (let box = table.parentElement; box; box = box.parentElement)
+        if (box.scrollWidth > box.clientWidth + 1) found.push(`${box.scrollWidth} in ${box.clientWidth}`);
+    return found;
+}"""
 
 
 def without(product):
     return f"[products.{product}]\nenabled = false\n"
 
 
-@pytest.fixture(scope="module")
-def served(tmp_path_factory):
-    home = Home(tmp_path_factory.mktemp("served"), without("arrakis"))
-    log = home.folder / "stderr"
-    with log.open("w") as stderr, serving(home, "--offline", ended_by=signal.SIGINT, stderr=stderr) as address:
-        yield SimpleNamespace(home=home, address=address, log=log)
+def entry(page, label):
+    """The cell that holds one of an asset's results."""
+    return page.get_by_role("cell", name=label, exact=True).locator("xpath=following-sibling::td[1]")
 
 
-@pytest.fixture
-def page(browser, served):
-    browser.set_viewport_size({"width": 1440, "height": 900})
-    browser.set_default_timeout(90_000)
-    return browser
+def opened(page, label):
+    entry(page, label).get_by_text("[Show Markdown]").click()
+    return page.get_by_role("dialog")
 
 
-def test_materialize_works_after_a_product_is_added_and_another_disabled(page, served):
-    served.home.config.write_text(without("kata"))
-    page.goto(urljoin(served.address, "exposures?view=checks"))
+def the_actions_are_under_the_stale_sources(page, home):
+    sources, actions = entry(page, "sources"), entry(page, "actions")
+    expect(sources).to_contain_text("Data is old")
+    first = actions.get_by_role("row").nth(1)
+    expect(first).to_contain_text(re.compile(r"payments.*30 hosts.*runc.*untagged.*affected.*overdue", re.DOTALL))
+    expect(first).to_be_in_viewport()
+    assert sources.bounding_box()["y"] < actions.bounding_box()["y"]
+    assert entry(page, "summary").inner_text() in home.run("status").said
+    assert actions.locator("tbody tr").count() == len(home.rows("actions"))
+
+
+def a_team_reaches_just_its_hosts(page, _):
+    hosts = opened(page, "payments: hosts")
+    expect(hosts).to_contain_text("fleet/checkout: runc 1.2.6")
+    assert set(re.findall(r"\b[a-z]+-\d+\b", hosts.inner_text())) == {f"pay-{number}" for number in range(30)}
+
+
+def a_doubt_has_its_reason(page, _):
+    expect(opened(page, "ci: to do")).to_contain_text(re.compile("Possibly affected: .*installed apart and may differ"))
+
+
+def a_pin_links_to_its_commit(page, home):
+    commit = home.row("pins", "--product", "containerd")["commit"]
+    link = opened(page, "(no owner): to do").get_by_role("link", name=commit[:12])
+    expect(link).to_have_attribute("href", f"https://github.com/containerd/containerd/commit/{commit}")
+
+
+def the_trend_is_drawn_and_plotted(page, _):
+    page.get_by_role("link", name="The trend").click()
+    expect(opened(page, "trend").get_by_role("img", name="Trend")).not_to_have_js_property("naturalWidth", 0)
+    page.goto(urljoin(page.url, "actions?view=overview"))
+    page.get_by_role("button", name="Plots").click()
+    expect(page.locator("canvas")).to_have_count(4)  # open, escapes, breaches, and the number of actions
+
+
+def no_page_is_clipped_or_loads_outside_text(page, _):
+    for asset in PAGES:
+        page.goto(urljoin(page.url, f"{asset}?view=events"))
+        results = entry(page, "dagster/row_count").locator("xpath=ancestor::table[1]")
+        results.wait_for()
+        unrendered = results.locator("xpath=tbody/tr/td[2][not(normalize-space())]")
+        expect(unrendered).to_have_count(0)
+        assert (asset, results.evaluate(CLIPPED)) == (asset, [])
+        assert results.locator("img").count() == 0
+
+
+def materialize_works_after_a_product_is_added_and_another_disabled(page, home):
+    home.config.write_text(without("kata"))
+    page.goto(urljoin(page.url, "exposures?view=checks"))
     page.get_by_role("button", name="Materialize").click()
     page.get_by_text("sla_of_inventories").first.click()
-    page.get_by_text("arrakis, cloud-hypervisor 44.0, is affected by").first.wait_for()
+    breach = page.get_by_text("arrakis, cloud-hypervisor 44.0, is affected by")
+    expect(breach.first).to_be_visible(timeout=180_000)
     page.get_by_text("sla_kata").first.click()
-    page.get_by_text("kata is no longer watched").first.wait_for()
-    assert served.log.read_text() == "Starting Dagster...\n"
+    expect(page.get_by_text("kata is no longer watched").first).to_be_visible()
+
+
+def test_what_people_do_in_the_ui(home, browser, subtests):
+    home.config.write_text(without("arrakis"))
+    home.run("import", "inventory", home.write("fleet.csv", FLEET))
+    browser.set_viewport_size({"width": 1440, "height": 900})
+    browser.set_default_timeout(30_000)
+    expect.set_options(timeout=30_000)
+    log = home.folder / "stderr"
+    with log.open("w") as stderr, serving(home, "--offline", ended_by=signal.SIGINT, stderr=stderr) as address:
+        for visit in (
+            the_actions_are_under_the_stale_sources,
+            a_team_reaches_just_its_hosts,
+            a_doubt_has_its_reason,
+            a_pin_links_to_its_commit,
+            the_trend_is_drawn_and_plotted,
+            no_page_is_clipped_or_loads_outside_text,
+            materialize_works_after_a_product_is_added_and_another_disabled,  # last, since it changes the settings
+        ):
+            with subtests.test(visit.__name__):
+                browser.goto(address)
+                visit(browser, home)
+        assert log.read_text() == "Starting Dagster...\n"

@@ -5,32 +5,33 @@ from typing import Any, TypeVar
 
 import dagster as dg
 
-from models.alerting.overview import Overview
-from models.rows import ExposureGroup, PinGroup
-from pipelines.defs.assets import metadata
+from models.alerting.overview import Overview, tally
+from models.rows import ActionRow, ExposureGroup, PinGroup
+from pipelines.defs.assets import columns, metadata
 from pipelines.defs.assets.core import JUDGED
 from pipelines.defs.assets.metadata import Result
 from pipelines.defs.resources import Runtime
-from pipelines.render import layouts, words
+from pipelines.render import first_screen, words
 
-Group = TypeVar("Group", ExposureGroup, PinGroup)
+Group = TypeVar("Group", ActionRow, ExposureGroup, PinGroup)
 _OTHERS = "sla_of_inventories"
+_MEANING = "Red: {} is in breach, and `alert` is not false. Yellow: that cannot be told."
 _RELOAD = 'Choose "Reload definitions" to remove this check.'
 
 
 def exposures_asset(products: Iterable[str]) -> dg.AssetsDefinition:
     """`products` get a check of their own. A run reads the settings anew, so it may find others."""
     check_of = {product: metadata.label("sla", product) for product in products}
-    specs = {check: f"Red: {product} is in breach. Yellow: that cannot be told." for product, check in check_of.items()}
-    specs[_OTHERS] = "Red: an inventory, or a product added since the definitions were loaded, is in breach."
+    specs = {check: _MEANING.format(product) for product, check in check_of.items()}
+    specs[_OTHERS] = _MEANING.format("an inventory, or a product added since the definitions were loaded,")
 
     @dg.asset(
         group_name="metrics",
-        deps=[*JUDGED, "carrier_releases", "source_ages"],
+        deps=[*JUDGED, "source_ages"],
         check_specs=[dg.AssetCheckSpec(name, asset="exposures", description=text) for name, text in specs.items()],
     )
     def exposures(context: dg.AssetExecutionContext, runtime: Runtime) -> Result:
-        """Which pins are open to which flaw and why, for how long, and whether that breaks the SLA."""
+        """Which pins are open to which flaw, for how long, and whether that breaks the SLA."""
         with runtime.queries() as queries:
             overview = queries.overview()
             shape = metadata.shape(queries.database, "exposures", sum(row.hosts for row in overview.exposures))
@@ -42,15 +43,16 @@ def exposures_asset(products: Iterable[str]) -> dg.AssetsDefinition:
 
 
 def _shown(overview: Overview) -> dict[str, Any]:
-    notes = [*words.assumed(overview.exposures), words.ages(overview.sources)]
+    notes = [*words.assumed(overview.exposures), *words.action_legend(overview.actions), words.ages(overview.sources)]
     return {
-        "open_breaches": metadata.table(layouts.BREACHES, overview.breaches, "pinlag exposures"),
-        "all_open_exposures": metadata.table(layouts.EXPOSURES, overview.exposures, "pinlag exposures", notes),
+        "summary": first_screen.headline(overview),
+        "open_breaches": metadata.glance(columns.BREACHES, overview.breaches, "under *all_open_exposures*"),
+        "all_open_exposures": metadata.table(columns.EXPOSURES, overview.exposures, "pinlag exposures", notes),
         "frozen_pins": metadata.bullets([words.frozen(row) for row in overview.frozen], "pinlag pins"),
         "cannot_be_told": metadata.bullets([words.blind_spot(row) for row in overview.blind_spots], "pinlag pins"),
         "data_age": words.ages(overview.sources),
-        "breaches": len(overview.breaches),
-        "open_escapes": sum(row.flaw_class == "escape" for row in overview.exposures),
+        "breaches": overview.tally.breaches,
+        "open_escapes": overview.tally.escapes,
         "longest_exposure_days": max((row.days_exposed or 0 for row in overview.exposures), default=0),
     }
 
@@ -63,7 +65,8 @@ def _sla_check(name: str, overview: Overview, check_of: dict[str, str], dropped:
             if row.alert and name == (_OTHERS if row.is_inventory else check_of.get(row.subject, _OTHERS))
         ]
 
-    problems = [*map(words.exposure, own(overview.breaches)), *map(words.frozen, own(overview.frozen))]
+    overdue, frozen = [row for row in own(overview.actions) if row.sla == "breached"], own(overview.frozen)
+    problems = [*map(words.action, overdue), *map(words.frozen, frozen)]
     doubts = [words.blind_spot(row) for row in own(overview.blind_spots)]
     doubts += [f"{product} is no longer watched. {_RELOAD}" for product in dropped if check_of[product] == name]
-    return metadata.check(name, problems, doubts)
+    return metadata.check(name, problems, doubts, count=tally(own(overview.exposures)).breaches + len(frozen))

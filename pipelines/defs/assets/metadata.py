@@ -2,8 +2,10 @@
 
 import base64
 import re
+import textwrap
 import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import dagster as dg
@@ -18,9 +20,11 @@ from warehouse.database import Database
 Result = Iterator[dg.MaterializeResult[None]]
 
 _MEANINGS = tomllib.loads((DEFAULTS / "columns.toml").read_text(encoding="utf-8"))
-_MOST_ROWS, _MOST_PROBLEMS = 100, 10
+_MOST_ROWS, _MOST_PROBLEMS, _LINE_CHARACTERS = 100, 10, 300
 # From this length on, the UI hides markdown behind a click.
 _INLINE_CHARACTERS = 1000
+# How many characters fit across a table that is not behind a click, in a window of 1440 px.
+_INLINE_WIDTH, _CELL_PADDING = 70, 2
 
 
 def materialized(
@@ -32,9 +36,12 @@ def materialized(
 
 
 def check(
-    name: str, problems: Sequence[str], doubts: Sequence[str] = (), asset: str | None = None
+    name: str, problems: Sequence[str], doubts: Sequence[str] = (), *, asset: str | None = None, count: int = 0
 ) -> dg.AssetCheckResult:
-    """Red for problems. Yellow for doubts: nothing is known to be wrong, and it is not ruled out."""
+    """Red for problems. Yellow for doubts: nothing is known to be wrong, and it is not ruled out.
+
+    `count` is plotted. It is needed only where a line stands for several problems.
+    """
     found = problems or doubts
     return dg.AssetCheckResult(
         asset_key=asset,
@@ -42,7 +49,7 @@ def check(
         passed=not found,
         severity=dg.AssetCheckSeverity.WARN if doubts and not problems else dg.AssetCheckSeverity.ERROR,
         description=paragraphs(words.capped(found, _MOST_PROBLEMS)) or None,
-        metadata={"count": len(found)},
+        metadata={"count": count or len(found)},
     )
 
 
@@ -66,18 +73,33 @@ def paragraphs(lines: Iterable[str]) -> str:
 
 def table(layout: Layout[R], rows: Sequence[R], command: str, notes: Iterable[str] = ()) -> dg.MarkdownMetadataValue:
     """`command` lists the rows that are left out."""
-    listed = formats.as_markdown(layout, rows[:_MOST_ROWS]) if rows else "None."
-    return dg.MetadataValue.md(f"{listed}\n\n{paragraphs([*words.more(len(rows) - _MOST_ROWS, command), *notes])}")
+    shown = rows[:_MOST_ROWS]
+    listed = formats.as_markdown(layout, shown) if rows else "None."
+    text = f"{listed}\n\n{paragraphs([*words.more(len(rows) - _MOST_ROWS, command), *notes])}"
+    return behind_a_click(text) if rows and _least_width(layout, shown) > _INLINE_WIDTH else dg.MetadataValue.md(text)
+
+
+def _least_width(layout: Layout[R], rows: Sequence[R]) -> int:
+    """A cell wraps at a space, and after a hyphen."""
+    texts = (" ".join([column.heading, *map(column.text, rows)]).replace("-", "- ") for column in layout)
+    return sum(max(map(len, text.split())) + _CELL_PADDING for text in texts)
+
+
+def behind_a_click(text: str) -> dg.MarkdownMetadataValue:
+    """It opens in a dialog, which is wider than the page's column."""
+    return dg.MetadataValue.md(text.ljust(_INLINE_CHARACTERS))
 
 
 def glance(layout: Layout[R], rows: Sequence[R], where: str) -> dg.MarkdownMetadataValue:
     """As many of the first rows as show without a click. `where` says where the others are."""
-    return _inline(len(rows), lambda shown: formats.as_markdown(layout, rows[:shown]), where)
+    unlinked = [replace(column, link=None) for column in layout]  # addresses would take the rows' room
+    return _inline(len(rows), lambda shown: formats.as_markdown(unlinked, rows[:shown]), where)
 
 
 def notice(lines: Sequence[str], where: str) -> dg.MarkdownMetadataValue:
-    """As many of the first lines as show without a click."""
-    return _inline(len(lines), lambda shown: _bulleted(lines[:shown]), where)
+    """As many of the first lines as show without a click. A long one is shortened, to leave room for the others."""
+    short = [textwrap.shorten(line, _LINE_CHARACTERS) for line in lines]
+    return _inline(len(lines), lambda shown: bulleted(short[:shown]), where)
 
 
 def _inline(count: int, first: Callable[[int], str], where: str) -> dg.MarkdownMetadataValue:
@@ -89,15 +111,15 @@ def _inline(count: int, first: Callable[[int], str], where: str) -> dg.MarkdownM
 
 
 def bullets(lines: Sequence[str], command: str) -> dg.MarkdownMetadataValue:
-    return dg.MetadataValue.md(_bulleted(words.capped(lines, _MOST_ROWS, command)) or "None.")
+    return dg.MetadataValue.md(bulleted(words.capped(lines, _MOST_ROWS, command)) or "None.")
 
 
-def _bulleted(lines: Iterable[str]) -> str:
+def bulleted(lines: Iterable[str]) -> str:
     return "".join(f"- {formats.markdown_sentence(line)}\n" for line in lines)
 
 
 def chart(title: str, svg: str) -> dg.MarkdownMetadataValue:
-    return dg.MetadataValue.md(f"![{title}](data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()})")
+    return behind_a_click(f"![{title}](data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()})")
 
 
 def link(asset: str, text: str | None = None) -> str:

@@ -4,7 +4,7 @@ from typing import Any
 
 import dagster as dg
 
-from pipelines.defs.assets import metadata
+from pipelines.defs.assets import columns, metadata
 from pipelines.defs.assets.core import JUDGED
 from pipelines.defs.assets.metadata import Result
 from pipelines.defs.assets.sources import filling
@@ -34,7 +34,7 @@ def pin_lag(context: dg.AssetExecutionContext, runtime: Runtime) -> Result:
         if not row.is_inventory and row.days_behind is not None
     }
     shown = {
-        "pins": metadata.table(layouts.PIN_GROUPS, groups, "pinlag pins"),
+        "pins": metadata.table(columns.PINS, groups, "pinlag pins"),
         "chart": metadata.chart("Pin lag", charts.pin_lag(groups)),
     }
     yield metadata.materialized(context, shown | plotted | shape, metadata.check("no_pin_vanished", vanished))
@@ -50,7 +50,7 @@ def timeline(context: dg.AssetExecutionContext, runtime: Runtime) -> Result:
 
 @dg.asset(
     group_name="metrics",
-    deps=["flaws", "releases", "pin_spans", "carrier_releases"],
+    deps=["flaws", "releases", "pin_spans"],
     check_specs=[dg.AssetCheckSpec("nothing_to_review", asset="vulns", description="Red: records wait for review.")],
 )
 def vulns(context: dg.AssetExecutionContext, runtime: Runtime) -> Result:
@@ -111,10 +111,12 @@ def posture(context: dg.AssetExecutionContext, runtime: Runtime) -> Result:
     with runtime.queries() as queries:
         rows = queries.posture(watched_only=True).rows
         shape = metadata.shape(queries.database, "posture", len(rows))
-    axes = metadata.table(layouts.POSTURE_AXES, rows, "pinlag posture", posture_notes.notes(rows))
-    yield metadata.materialized(
-        context, {"questions": metadata.table(layouts.POSTURE_QUESTIONS, rows, "pinlag posture"), "axes": axes} | shape
-    )
+    shown = {
+        "questions 1 and 2": metadata.table(columns.FIRST_QUESTIONS, rows, "pinlag posture"),
+        "questions 3 and 4": metadata.table(columns.LAST_QUESTIONS, rows, "pinlag posture"),
+        "axes": metadata.table(layouts.POSTURE_AXES, rows, "pinlag posture", posture_notes.notes(rows)),
+    }
+    yield metadata.materialized(context, shown | shape)
 
 
 @dg.asset(group_name="metrics", deps=["flaws", *filling("leads")])

@@ -1,0 +1,33 @@
+"""The UI's own choices of columns. A table that shows without a click has room for only a few."""
+
+import re
+
+from models.rows import ActionRow, ChangeRow, ComplianceRow, ExposureGroup, PinGroup, PostureRow, R
+from pipelines.render import layouts, words
+from pipelines.render.layouts import Column, Layout
+
+
+def _only(layout: Layout[R], *headings: str) -> Layout[R]:
+    by_heading = {column.heading: column for column in layout}
+    return [by_heading[heading] for heading in headings]
+
+
+def _short_owner(row: ActionRow | ChangeRow | ComplianceRow | ExposureGroup) -> str:
+    """A long word cannot wrap. The tables behind a click have the whole name."""
+    return re.sub(r"([^\s-]{12})[^\s-]{2,}", "\\1\N{HORIZONTAL ELLIPSIS}", layouts.OWNER.text(row))
+
+
+_OWNER = Column("Owner", _short_owner)
+ACTIONS: Layout[ActionRow] = [_OWNER, *_only(layouts.ACTIONS, "Where", "Upgrade to", "Verdict", "SLA")]
+EXPOSURES: Layout[ExposureGroup] = [layouts.OWNER, *layouts.EXPOSURES]
+BREACHES: Layout[ExposureGroup] = [_OWNER, *_only(EXPOSURES, "Product", "Flaw", "Verdict", "SLA")]
+PINS: Layout[PinGroup] = [layouts.OWNER, *layouts.PIN_GROUPS]
+_PIN: Column[PostureRow] = Column("Pin", lambda row: f"{words.holder(row)}, {row.engine}")
+FIRST_QUESTIONS: Layout[PostureRow] = [_PIN, *_only(layouts.POSTURE_QUESTIONS, "Escape", "Reconnaissance")]
+LAST_QUESTIONS: Layout[PostureRow] = [_PIN, *_only(layouts.POSTURE_QUESTIONS, "Hardenable", "Patching")]
+CHANGES: Layout[ChangeRow] = [_OWNER, *_only(layouts.CHANGES, "Where", "Day", "Change", "Flaw")]
+COMPLIANCE: Layout[ComplianceRow] = [
+    _OWNER,
+    *_only(layouts.COMPLIANCE, "Class", "Met", "Missed", "Open", "Breached", "Accepted"),
+    Column("No verdict", lambda row: row.unknown, is_number=True),
+]

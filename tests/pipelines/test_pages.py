@@ -1,0 +1,74 @@
+"""What the UI's pages hold where there is more than fits."""
+
+import re
+from unittest.mock import Mock
+
+from pipelines.defs.assets import metadata, record
+from pipelines.defs.assets.exposures import exposures_asset
+from pipelines.defs.resources import Runtime
+from pipelines.home.paths import Workspace
+from tests.support.home import acceptance
+from tests.support.records import GHSA, repository_advisory
+
+OWNERS, HOSTS, POOLS = 45, 100, 5
+
+
+def a_large_fleet(world):
+    world.services.repository = [repository_advisory(days_ago=20)]
+    rows = [
+        f"host-{owner}-{host},vmm,1.0.0,a-long-name-{owner:02}-that-ends-alike,pool-{owner}-{host % POOLS}\n"
+        for owner in range(OWNERS)
+        for host in range(HOSTS)
+    ]
+    world.inventory("name,engine,version,owner,pool\n" + "".join(rows))
+    world.sync()
+
+
+def materialize(asset, home):
+    """The asset's results as plain values, and its checks."""
+    context = Mock()
+    (result,) = asset.op.compute_fn.decorated_fn(context, Runtime.of(Workspace(home.path, home.config)))
+    shown = {key: getattr(value, "value", value) for key, value in context.add_asset_metadata.call_args.args[0].items()}
+    return shown, {check.check_name: check for check in result.check_results}
+
+
+def left_out(text):
+    return int(re.search(r"And ([\d,]+) more", text)[1].replace(",", ""))
+
+
+def test_each_cut_list_says_how_much_is_left_out(world_after):
+    world = world_after(a_large_fleet)
+    shown, _ = materialize(record.actions, world)
+    in_all = OWNERS * POOLS + 1
+    assert shown["breaches"] == in_all
+    assert len(shown["actions"]) < 1000
+    for table in (shown["actions"], shown["all actions"]):
+        assert table.count("overdue") + left_out(table) == in_all
+    owners = [key.removesuffix(": hosts") for key in shown if key.endswith(": hosts")]
+    assert sum(key.endswith(": to do") for key in shown) + left_out(shown["other owners"]) == OWNERS + 1
+    hosts, work = shown[f"{owners[0]}: hosts"], shown[f"{owners[0]}: to do"]
+    assert hosts.count("host-") + left_out(hosts) == HOSTS
+    assert work.count("Upgrade vmm to 1.0.1") + left_out(work) == POOLS
+    _, checks = materialize(exposures_asset(["runner"]), world)
+    check = checks["sla_of_inventories"]
+    assert check.description.count("overdue") + left_out(check.description) == OWNERS * POOLS
+    assert check.metadata["count"].value == OWNERS * POOLS
+
+
+def test_a_failed_source_comes_first_and_an_acceptance_has_its_reason(quiet):
+    assert "sources" not in materialize(record.actions, quiet)[0]
+    quiet.services.repository = [repository_advisory(days_ago=20)]
+    quiet.services.faults["osv"] = lambda _: (503, {}, "")
+    quiet.configure(acceptance("runner", GHSA, "No tenant code runs here"))
+    quiet.sync(status=3)
+    shown, _ = materialize(record.actions, quiet)
+    assert next(iter(shown)) == "sources"
+    assert re.search("osv:vmm.* failed.*503", shown["sources"])
+    assert "1 accepted" in shown["notes"]
+    assert "No tenant code runs here" in shown["platform: to do"]
+
+
+def test_a_long_error_does_not_hide_a_notice_behind_a_click():
+    text = metadata.notice(["kev failed:" + " word" * 1000] * 20, "elsewhere").value
+    assert len(text) < 1000
+    assert text.count("kev failed") + left_out(text) == 20
