@@ -11,7 +11,7 @@ from pipelines.render.charts.frame import DayAxis, draw, number_axis
 
 _HEIGHT = 170
 # The room on the left is for the counts.
-_AXIS_START = 11
+_AXIS_START = 13
 _LABELS = {"open": "open", "escapes": "to escapes", "breached": "in breach"}
 
 
