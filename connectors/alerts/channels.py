@@ -24,7 +24,6 @@ _ATTEMPTS = 3
 # Slack rejects a section of more than 3,000 characters, and escaping makes a text longer.
 _CHAT_CHARACTERS = 2400
 _MAIL_CHARACTERS = 200_000
-_MOST_MESSAGES = 20
 _PAGER_SUMMARY_CHARACTERS = 1000
 _PAGER_TICKET_CHARACTERS = 20_000
 _PAGER_SEVERITIES = {"breach": "critical", "exposure": "error", "review": "info", "test": "info"}
@@ -75,7 +74,7 @@ class Chat:
     most_characters: int
 
     def messages(self, batch: Sequence[Pending]) -> list[Sequence[Pending]]:
-        messages = packed(items_of(batch), self.most_characters, _MOST_MESSAGES)
+        messages = packed(items_of(batch), self.most_characters)
         return [[each for item in items for each in item.pending] for items in messages]
 
     def send(self, message: Sequence[Pending]) -> None:

@@ -1,17 +1,19 @@
 """Alerts as plain text: one item for each action and owner, and as many items to a message as fit."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from models.alert_kinds import Kind
 from models.alerting.deliveries import Pending
 from models.alerting.payload import Action, Alert, Details
 
 _LINE_CHARACTERS = 800
-# Kept free for the line on what was left out.
+_BRIEF_CHARACTERS = 600
+_MOST_WHOLE_MESSAGES = 10
+_WHOLE_TICKET = "Cut here; `pinlag actions --format markdown` has each flaw, with any workarounds."
+# Kept free for the line on what a summary leaves out.
 _REST_CHARACTERS = 400
 _WORDS: dict[Kind, str] = {
     "breach": "SLA breach",
@@ -30,11 +32,6 @@ _WORDS: dict[Kind, str] = {
 _LIVE_MARKUP = re.compile(r"(?<=@)(?=everyone|here|channel)|(?<=\])(?=\()")
 
 
-class _Block(NamedTuple):
-    owner: str | None
-    text: str
-
-
 @dataclass(frozen=True)
 class Item:
     """The alerts that one upgrade answers, or that ended for one reason; or else a single alert."""
@@ -51,11 +48,12 @@ class Item:
     def text(self, limit: int) -> str:
         first, delivery = self.pending[0]
         if first.kind == "summary":
-            return _filled(_line(first.summary), _open_items(first), limit, "\n")
+            return _summary(first, limit)
         if delivery.action:
             return _ticket(_label(self.worst), [each.alert for each in self.pending], delivery.action, limit)
         if len(vulns := dict.fromkeys(each.alert.vuln or "" for each in self.pending)) > 1:
-            return _line(first.summary.replace(f" {first.vuln}:", f" ({len(vulns)} flaws):", 1), ", ".join(vulns))
+            heading = _line(first.summary.replace(f" {first.vuln}:", f" ({len(vulns)} flaws):", 1))
+            return f"{heading}\n{_line('Flaws:', ', '.join(vulns))}"
         return _line(first.summary, _quoted(first.title), first.url)
 
 
@@ -85,44 +83,48 @@ def _label(alert: Alert) -> str:
     return _WORDS[alert.kind] + (" if affected" if alert.verdict == "possibly_affected" else "")
 
 
-def packed(items: Sequence[Item], limit: int, most_messages: int) -> list[list[Item]]:
-    """The last message takes whatever is left, and `body` counts by owner what does not fit in it."""
+def packed(items: Sequence[Item], limit: int) -> list[list[Item]]:
+    """Every item is sent. If that would take many messages, each is cut to what to do and where."""
+    whole = _packed(items, limit, limit)
+    return whole if len(whole) <= _MOST_WHOLE_MESSAGES else _packed(items, limit, _BRIEF_CHARACTERS)
+
+
+def _packed(items: Sequence[Item], limit: int, item_limit: int) -> list[list[Item]]:
     messages: list[list[Item]] = []
-    size = 0
+    room = 0
     for item in items:
-        length = len(item.text(limit - _REST_CHARACTERS)) + len("\n\n")
-        if not messages or (size + length > limit and len(messages) < most_messages):
+        length = len(item.text(item_limit))
+        if length > room:
             messages.append([])
-            size = 0
+            room = limit
         messages[-1].append(item)
-        size += length
+        room -= length + len("\n\n")
     return messages
 
 
 def body(items: Sequence[Item], limit: int) -> str:
-    first, *others = (_Block(item.worst.owner, item.text(limit - _REST_CHARACTERS)) for item in items)
-    return _filled(first.text, others, limit, "\n\n")
+    whole = _joined(items, limit)
+    return whole if len(whole) <= limit else _joined(items, _BRIEF_CHARACTERS)
 
 
-def _filled(text: str, blocks: Sequence[_Block], limit: int, separator: str) -> str:
-    if len(whole := separator.join([text, *(block.text for block in blocks)])) <= limit:
-        return whole
-    left = list(blocks)
-    while left and len(text) + len(separator) + len(left[0].text) <= limit - _REST_CHARACTERS:
-        text += separator + left.pop(0).text
+def _joined(items: Sequence[Item], item_limit: int) -> str:
+    return "\n\n".join(item.text(item_limit) for item in items)
+
+
+def _summary(summary: Alert, limit: int) -> str:
+    """A line for each open action, or else for each open incident. What does not fit is counted by owner."""
+    lines: dict[str, tuple[str | None, str]] = {}
+    for each in summary.open:
+        for key, line in [(action.key, action.summary) for action in each.actions] or [(each.summary, each.summary)]:
+            lines[key] = each.owner, _line("-", line)
+    text, left = _line(summary.summary), deque(lines.values())
+    while left and len(text) + len(left[0][1]) < limit - _REST_CHARACTERS:
+        text += f"\n{left.popleft()[1]}"
     if not left:
         return text
-    owners = Counter(block.owner or "no owner" for block in left)
+    owners = Counter(owner or "no owner" for owner, _ in left)
     whose = _line(", ".join(f"{owner}: {count}" for owner, count in owners.items()), most=_REST_CHARACTERS - 100)
-    return f"{text}{separator}And {len(left)} more ({whose}); `pinlag actions` and `pinlag alerts` list them all."
-
-
-def _open_items(summary: Alert) -> list[_Block]:
-    lines = {}
-    for each in summary.open:
-        for key, text in [(action.key, action.summary) for action in each.actions] or [(each.summary, each.summary)]:
-            lines[key] = _Block(each.owner, _line("-", text))
-    return list(lines.values())
+    return f"{text}\nAnd {len(left)} more ({whose}); `pinlag actions` and `pinlag status` list them."
 
 
 def _ticket(label: str, alerts: Sequence[Alert], key: str, limit: int) -> str:
@@ -130,13 +132,12 @@ def _ticket(label: str, alerts: Sequence[Alert], key: str, limit: int) -> str:
     flaws = [(alert, action) for alert in alerts for action in alert.actions if action.key == key]
     action = flaws[0][1]
     heading = _line(f"{label[0].upper()}{label[1:]}:", action.summary)
-    # The ids stand together too, unless the one flaw's own line follows.
-    ids = _line("Flaws:", action.flaws, most=limit // 4) if action.vulns > 1 else None
+    ids = _line("Flaws:", action.flaws, most=max(limit // 4, _BRIEF_CHARACTERS // 2))
     text = "\n".join(filter(None, [heading, _line(_where(action)), ids]))
-    for shown, (alert, action) in enumerate(flaws):
-        lines = _flaw_lines(alert, action)
-        if len(text) + len(lines) > limit - 100:
-            return f"{text}\nAnd {len(flaws) - shown} more; `pinlag actions --format markdown` has the whole ticket."
+    for alert, own in flaws:
+        lines = _flaw_lines(alert, own)
+        if len(text) + len(lines) + len(_WHOLE_TICKET) + len("\n\n") > limit:
+            return f"{text}\n{_WHOLE_TICKET}"
         text += f"\n{lines}"
     return text
 

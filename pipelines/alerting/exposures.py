@@ -31,6 +31,7 @@ _OF_THE_ACTION = [
 
 def exposure_conditions(overview: Overview) -> Iterator[Condition]:
     alerting = [row for row in overview.exposures if row.alert and row.sla != "accepted"]
+    alerting.sort(key=lambda row: not row.is_own)
     parts = by_part(alerting, lambda row: incident_of("exposure", row, row.identity))
     actions = {row.action_id: row for row in overview.actions}
     conditions = [_condition(incident, rows, actions) for incident, rows in parts]

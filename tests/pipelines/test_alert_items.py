@@ -81,10 +81,10 @@ def test_a_pin_that_flips_gives_one_item_each_time_however_many_flaws_it_has(pag
     assert all(f"GHSA-{n:04}" in text for n in range(5) for text in texts)
 
 
-def test_what_does_not_fit_one_message_goes_on_in_the_next_and_is_sent_once(paged):
+def test_many_items_go_on_in_further_messages_and_each_is_sent_once(paged):
     paged.pin("v1.0.1")
     paged.configure(alerts=f'apprise = ["{SLACK}"]')
-    paged.services.repository = [repository_advisory()]
+    paged.services.repository = [repository_advisory(f"GHSA-{n:04}") for n in range(8)]
     rows = (f"host-{n}-{v},vmm,{v},team-{n}.\n" for n in range(8) for v in ("0.9.0", "1.0.0"))
     paged.inventory("name,engine,version,owner\n" + "".join(rows))
     paged.services.faults["slack"] = lambda _: len(slack_texts(paged.services)) == 1 and (500, {}, "")
@@ -92,6 +92,8 @@ def test_what_does_not_fit_one_message_goes_on_in_the_next_and_is_sent_once(page
     paged.services.faults.clear()
     paged.sync()
     texts = slack_texts(paged.services)
-    assert max(map(len, texts)) < 3000
+    assert max(map(len, texts)) <= 2400
+    assert 1 < len(texts) <= 10
+    assert "Cut here;" in texts[0]
     hosts = re.findall(r"Hosts: (\S+)\.", "\n".join(texts))
     assert len(hosts) == len(set(hosts)) == 16

@@ -40,6 +40,16 @@ def test_an_exposure_is_told_when_it_opens_nears_its_deadline_breaches_and_close
     assert len({alert["key"] for alert in quiet.services.alerts()}) == 5
 
 
+def test_a_breach_after_the_pin_was_last_seen_is_called_presumed(quiet, time_passes):
+    quiet.services.repository = [repository_advisory(days_ago=6)]
+    quiet.sync()
+    time_passes(2)
+    (breach,) = quiet.news("--offline")
+    assert picked(breach, "kind", "presumed") == ("breach", True)
+    assert breach["summary"].startswith("SLA presumed breached: runner")
+    assert quiet.services.received()[-1]["summary"] == "pinlag: presumed SLA breach"
+
+
 def test_a_lesser_flaw_is_no_news_until_its_deadline_nears(quiet):
     quiet.services.repository = [
         repository_advisory(summary=LEAK),
