@@ -41,7 +41,7 @@ def actions(context: dg.AssetExecutionContext, runtime: Runtime) -> Result:
 def _first_page(overview: Overview) -> dict[str, Any]:
     rows, shown = overview.actions, _warning(overview.sources)
     shown["summary"] = first_screen.headline(overview)
-    shown["actions"] = metadata.glance(columns.ACTIONS, rows, "under *all actions*") if rows else words.NO_ACTION
+    shown["actions"] = metadata.glance(columns.ACTIONS, rows, "below, also by owner") if rows else words.NO_ACTION
     if notes := [*words.action_legend(rows), *words.without_action(overview.tally)]:
         shown["notes"] = metadata.notice(notes, "under *all actions*")
     if rows:
