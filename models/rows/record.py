@@ -36,6 +36,7 @@ class ActionRow(NamedTuple):
     pool_key: str | None
     examples: list[str]
     files: list[str]
+    places: int
     is_inventory: bool
     is_own: bool
     alert: bool

@@ -144,6 +144,8 @@ COMPLIANCE: Layout[ComplianceRow] = [
     Column("Open", lambda row: row.open, is_number=True),
     Column("Breached", lambda row: row.breached, is_number=True),
     Column("Accepted", lambda row: f"{row.accepted}*" if row.backdated else row.accepted, is_number=True),
+    # Without it, an owner whose hosts cannot be judged would have a row of zeros.
+    Column("No verdict", lambda row: row.unknown, is_number=True),
     Column("P50", lambda row: row.days_p50, is_number=True),
     Column("P95", lambda row: row.days_p95, is_number=True),
 ]

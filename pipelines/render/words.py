@@ -157,7 +157,8 @@ def host_names(row: ExposureGroup | PinGroup | ActionRow) -> str:
 def acted_on(row: ActionRow) -> str:
     if row.is_inventory:
         return f"{pool(row)} ({row.examples[0] if row.hosts == 1 else count(row.hosts, 'host')})"
-    return heir(row.subject, row.inherited_from) + (f" ({len(row.files)} files)" if row.files[1:] else "")
+    name = heir(row.subject, row.inherited_from)
+    return f"{name} ({f'{len(row.files)} files' if row.files[1:] else row.files[0]})" if row.places > 1 else name
 
 
 def closes(row: ActionRow) -> str:
@@ -218,8 +219,6 @@ def compliance_legend(rows: Sequence[ComplianceRow]) -> list[str]:
     backdated = dict.fromkeys(row.owner or "no owner" for row in rows if row.backdated)
     if backdated:
         lines.append(f"* rests on a backdated acceptance: {', '.join(backdated)}.")
-    if unknown := sum(row.unknown for row in rows):
-        lines.append(f"Not counted, since there is no verdict: {count(unknown, 'exposure')}.")
     return lines
 
 

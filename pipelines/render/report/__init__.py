@@ -16,8 +16,6 @@ from warehouse.read import carriers, evidence, record
 from warehouse.read.queries import Queries, Scope
 
 MOST_FINDINGS, _MOST_ROWS = 60, 200
-# Without the last column, an owner whose hosts cannot be judged would have a row of zeros.
-_COMPLIANCE = [*layouts.COMPLIANCE, layouts.Column("No verdict", lambda row: row.unknown, is_number=True)]
 
 
 def report(queries: Queries) -> str:
@@ -45,7 +43,7 @@ def report(queries: Queries) -> str:
         explain=explain,
         headline=first_screen.headline,
         layouts=layouts,
-        compliance_layout=_COMPLIANCE,
+        compliance_layout=layouts.COMPLIANCE,
         posture_notes=posture.notes,
         web_address=formats.web_address,
         words=words,

@@ -83,7 +83,7 @@ actions as (
         arg_min(verdict, lateness) as sla_verdict, string_agg(distinct vuln, ', ' order by vuln) as flaws,
         bool_or(known_exploited) as known_exploited, pool, min(pool_key) as pool_key,
         list_sort(list_distinct(flatten(list(examples))))[:5] as examples,
-        coalesce(list_sort(list(distinct place) filter (place is not null)), []) as files,
+        coalesce(list_sort(list(distinct place) filter (place is not null)), []) as files, max(places) as places,
         is_inventory, is_own, alert, inherited_from, carrier_version, min(engine_version) as engine_version,
         waiting_for_carrier, bool_or(upgrade_is_untagged) as upgrade_is_untagged, action_id,
         min(severity_rank(severity)) as worst_severity
