@@ -16,7 +16,8 @@ def test_prod_does_not_hide_behind_dev(world):
     files = {"envs/dev": pinned("1.0.1"), "envs/prod": pinned("1.0.0"), "envs/qa": pinned("1.0.0")}
     world.product.commit(files, days_ago=55)
     world.config.write_text(world.config.read_text().replace('["Dockerfile"]', '["envs/*"]'))
-    assert "runner (envs/prod)" in world.sync("--fail-on", "breach", status=1).said
+    assert "runner (2 files)" in world.sync("--fail-on", "breach", status=1).said
+    assert "runner (envs/prod)" in world.run("exposures").said
     assert [picked(row, "place", "version") for row in world.rows("pins")] == [
         ("envs/dev", "1.0.1"),
         ("envs/prod", "1.0.0"),
