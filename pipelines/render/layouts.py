@@ -14,8 +14,6 @@ from models.rows import (
     CarrierRow,
     ChangeRow,
     ComplianceRow,
-    ExposureGroup,
-    ExposureRow,
     LeadRow,
     PinChangeRow,
     PinGroup,
@@ -156,12 +154,6 @@ EXPOSURES: Layout[Exposure] = [
     _VERDICT,
     Column("Days", _days, is_number=True),
     _SLA,
-    _UPGRADE,
-]
-BREACHES: Layout[ExposureGroup | ExposureRow] = [
-    PRODUCT,
-    FLAW,
-    Column("Days overdue", lambda row: row.days_overdue, is_number=True),
     _UPGRADE,
 ]
 VULNS: Layout[VulnRow] = [
