@@ -35,7 +35,7 @@ def contents(home):
 def test_a_sync_ends_on_what_to_do_first(world):
     world.services.repository = [repository_advisory(days_ago=20)]
     result = world.run("sync")
-    assert f"runner {GHSA} escape affected 20 13 d overdue vmm 1.0.1" in result.said
+    assert "runner 1.0.0 vmm 1.0.1 1 of 1 affected 13 d overdue" in result.said
     assert "] pins:runner/vmm" in result.err
 
 
