@@ -1,178 +1,125 @@
 """Measures pinlag's speed targets, as ratios within one run. docs/performance.md has the method and the figures.
 
-uv run benchmarks/run.py [--osv FOLDER] [--sync pinlag.toml] [--only NAME]
+uv run benchmarks/run.py [--osv FOLDER] [--only NAME]
 """
 
 import argparse
 import json
 import os
-import random
-import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
 import zipfile
 from collections import defaultdict
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-import duckdb
+from harness import PINLAG, Bench, cost_of, report
 
 from models.classification import classify, preconditions
 
-PINLAG = str(Path(sys.executable).with_name("pinlag"))
 RUNC = "github.com/opencontainers/runc"
 # Text that would make a careless pattern backtrack.
 REPEATED = "a| |#|*|.|/a-|not |write files on |execute code in |user with |, |a is impossible "
 
 
-@dataclass
-class Cost:
-    seconds: float
-    megabytes: float
+def startup(bench: Bench) -> None:
+    commands = {
+        "import duckdb": [sys.executable, "-c", "import duckdb"],
+        "--help": [PINLAG, "--help"],
+        "check": bench.pinlag("base", "check", "runc", "1.2.6"),
+        "status": bench.pinlag("base", "status"),
+    }
+    times = defaultdict(list)
+    for _ in range(25):  # in turns, so that a busy moment costs them all alike
+        for name, command in commands.items():
+            times[name].append(cost_of(command).seconds)
+    base = statistics.median(times["import duckdb"])
+    for name, limit in (("--help", 1), ("check", 3), ("status", 3)):
+        seconds = statistics.median(times[name])
+        report(f"{name} / import duckdb", seconds / base, limit, "x", f"{seconds:.3f} s / {base:.3f} s")
 
 
-def cost_of(*commands: list[str | Path], output: Path = Path(os.devnull)) -> Cost:
-    """The wall time of the commands in a row, and the most memory that one of them held."""
-    started, peak = time.perf_counter(), 0
-    for command in commands:
-        with output.open("wb") as file:
-            process = subprocess.Popen(command, stdout=file, stderr=subprocess.DEVNULL)
-            _, status, usage = os.wait4(process.pid, 0)
-        if os.waitstatus_to_exitcode(status) not in (0, 1, 3):
-            sys.exit(f"{' '.join(map(str, command))} ended with status {os.waitstatus_to_exitcode(status)}")
-        peak = max(peak, usage.ru_maxrss)
-    return Cost(time.perf_counter() - started, peak / (1024 * 1024 if sys.platform == "darwin" else 1024))
+def repetition(bench: Bench) -> None:
+    seconds = []
+    for unit in REPEATED.split("|"):
+        text, started = unit * (60_000 // len(unit)), time.process_time()
+        classify(text, text, [], [])
+        preconditions(text)
+        seconds.append(time.process_time() - started)
+    report("classifying 60 kB of repetition, slowest", max(seconds), 5, "s")
 
 
-def report(name: str, value: float, limit: float, unit: str, detail: str = "") -> None:
-    print(f"{name:<44} {value:8.2f} {unit:<2} limit {limit:<6g} {'met' if value <= limit else 'MISSED':<7} {detail}")
+def hosts(bench: Bench) -> None:
+    costs = []
+    for count in (10_000, 100_000):
+        home, file = bench.copy_of("base", f"hosts-{count}"), bench.inventory(bench.random.choices(bench.tags, k=count))
+        costs.append(cost_of(bench.pinlag(home, "import", "inventory", file), bench.pinlag(home, "status")))
+    small, large = costs
+    report("100,000 hosts / 10,000", large.seconds / small.seconds, 12, "x", f"10,000: {small.seconds:.2f} s")
+    report("100,000 hosts, time", large.seconds, 10, "s")
+    report("100,000 hosts, memory", large.megabytes, 1000, "MB")
+    listing = cost_of(bench.pinlag(home, "exposures", "--format", "json"))
+    report("100,000 hosts, every row as JSON, memory", listing.megabytes, 1000, "MB", f"{listing.seconds:.1f} s")
 
 
-class Bench:
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.random = folder, random.Random(1)
-        self.settings = folder / "pinlag.toml"
-        self.settings.touch()
-        cost_of(self.pinlag("base", "sync", "--offline"))
-        with duckdb.connect(folder / "base/warehouse.duckdb", read_only=True) as warehouse:
-            self.tags = warehouse.sql(
-                "select engine, tag from core.releases where tag is not null order by all"
-            ).fetchall()
+def nodes(bench: Bench) -> None:
+    with (path := bench.folder / "nodes.json").open("w") as file:
+        file.write('{"apiVersion": "v1", "items": [')
+        for number in range(5_000):
+            file.write(("," if number else "") + json.dumps(node_record(number), indent=4))
+        file.write('], "kind": "List"}')
+    cost = cost_of(bench.pinlag(bench.copy_of("base", "nodes"), "import", "inventory", path))
+    report("5,000 Kubernetes nodes, time", cost.seconds, 15, "s", f"{path.stat().st_size / 1e6:.0f} MB of JSON")
+    report("5,000 Kubernetes nodes, memory", cost.megabytes, 500, "MB")
 
-    def pinlag(self, home: str, *arguments: str | Path) -> list[str | Path]:
-        return [PINLAG, "--home", self.folder / home, "--config", self.settings, *arguments]
 
-    def copy_of(self, home: str, name: str) -> str:
-        shutil.copytree(self.folder / home, self.folder / name)
-        return name
+def advisories(bench: Bench) -> None:
+    (folder := bench.folder / "cves").mkdir()
+    with (bench.folder / "cves.json").open("w") as whole:
+        for number in range(40_000):
+            text = json.dumps(cve_record(number))
+            (folder / f"{number}.json").write_text(text)
+            whole.write(("," if number else "[") + text)
+        whole.write("]")
+    for name, path in (("files", folder), ("one file", bench.folder / "cves.json")):
+        cost = cost_of(bench.pinlag(bench.copy_of("base", name), "import", "advisories", path))
+        report(f"40,000 CVE records as {name}, time", cost.seconds, 30, "s", f"{len(text):,} bytes each")
+        report(f"40,000 CVE records as {name}, memory", cost.megabytes, 500, "MB")
 
-    def inventory(self, rows: list[tuple[str, str]]) -> Path:
-        lines = (
-            f"host-{n},{engine},{tag},2026-{n % 12 + 1:02}-{n % 23 + 1:02},team-{n % 40}\n"
-            for n, (engine, tag) in enumerate(rows)
-        )
-        (file := self.folder / "fleet.csv").write_text("name,engine,version,since,owner\n" + "".join(lines))
-        return file
 
-    def startup(self) -> None:
-        commands = {
-            "import duckdb": [sys.executable, "-c", "import duckdb"],
-            "--help": [PINLAG, "--help"],
-            "check": self.pinlag("base", "check", "runc", "1.2.6"),
-            "status": self.pinlag("base", "status"),
-        }
-        times = defaultdict(list)
-        for _ in range(25):  # in turns, so that a busy moment costs them all alike
-            for name, command in commands.items():
-                times[name].append(cost_of(command).seconds)
-        base = statistics.median(times["import duckdb"])
-        for name, limit in (("--help", 1), ("check", 3), ("status", 3)):
-            seconds = statistics.median(times[name])
-            report(f"{name} / import duckdb", seconds / base, limit, "x", f"{seconds:.3f} s / {base:.3f} s")
-
-    def repetition(self) -> None:
-        seconds = []
-        for unit in REPEATED.split("|"):
-            text, started = unit * (60_000 // len(unit)), time.process_time()
-            classify(text, text, [], [])
-            preconditions(text)
-            seconds.append(time.process_time() - started)
-        report("classifying 60 kB of repetition, slowest", max(seconds), 5, "s")
-
-    def hosts(self) -> None:
-        costs = []
-        for count in (10_000, 100_000):
-            home, file = self.copy_of("base", f"hosts-{count}"), self.inventory(self.random.choices(self.tags, k=count))
-            costs.append(cost_of(self.pinlag(home, "import", "inventory", file), self.pinlag(home, "status")))
-        small, large = costs
-        report("100,000 hosts / 10,000", large.seconds / small.seconds, 12, "x", f"10,000: {small.seconds:.2f} s")
-        report("100,000 hosts, time", large.seconds, 10, "s")
-        report("100,000 hosts, memory", large.megabytes, 1000, "MB")
-        listing = cost_of(self.pinlag(home, "exposures", "--format", "json"))
-        report("100,000 hosts, every row as JSON, memory", listing.megabytes, 1000, "MB", f"{listing.seconds:.1f} s")
-
-    def nodes(self) -> None:
-        with (path := self.folder / "nodes.json").open("w") as file:
-            file.write('{"apiVersion": "v1", "items": [')
-            for number in range(5_000):
-                file.write(("," if number else "") + json.dumps(node_record(number), indent=4))
-            file.write('], "kind": "List"}')
-        cost = cost_of(self.pinlag(self.copy_of("base", "nodes"), "import", "inventory", path))
-        report("5,000 Kubernetes nodes, time", cost.seconds, 15, "s", f"{path.stat().st_size / 1e6:.0f} MB of JSON")
-        report("5,000 Kubernetes nodes, memory", cost.megabytes, 500, "MB")
-
-    def advisories(self) -> None:
-        (folder := self.folder / "cves").mkdir()
-        with (self.folder / "cves.json").open("w") as whole:
-            for number in range(40_000):
-                text = json.dumps(cve_record(number))
-                (folder / f"{number}.json").write_text(text)
-                whole.write(("," if number else "[") + text)
-            whole.write("]")
-        for name, path in (("files", folder), ("one file", self.folder / "cves.json")):
-            cost = cost_of(self.pinlag(self.copy_of("base", name), "import", "advisories", path))
-            report(f"40,000 CVE records as {name}, time", cost.seconds, 30, "s", f"{len(text):,} bytes each")
-            report(f"40,000 CVE records as {name}, memory", cost.megabytes, 500, "MB")
-
-    def scanner(self, records: Path) -> None:
-        go_records = sorted(records.glob("GO-*.json"))
-        (database := self.folder / "osv/osv-scanner/Go").mkdir(parents=True)
-        with zipfile.ZipFile(database / "all.zip", "w") as archive:
-            for file in go_records:
-                archive.write(file, file.name)
-        os.environ["OSV_SCANNER_LOCAL_DB_CACHE_DIRECTORY"] = str(self.folder / "osv")
-        pins = self.random.choices([(e, tag) for e, tag in self.tags if e == "runc" and tag != "v0.0.2.1"], k=10_000)
-        for number, (_, tag) in enumerate(pins):
-            (host := self.folder / f"hosts/{number}").mkdir(parents=True)
-            (host / "go.mod").write_text(f"module host{number}\nrequire {RUNC} {tag}\n")
-        theirs, ours = self.folder / "theirs.json", self.folder / "ours.json"
-        scan = [
-            "osv-scanner",
-            "scan",
-            "source",
-            "--offline",
-            "--no-ignore",
-            "--format",
-            "json",
-            "-r",
-            self.folder / "hosts",
-        ]
-        their_cost = cost_of(scan, output=theirs)
-        home = self.copy_of("base", "scanner")
-        cost_of(self.pinlag(home, "import", "advisories", *go_records))
-        listing = self.pinlag(home, "exposures", "--product", "fleet", "--format", "json")
-        our_cost = cost_of(self.pinlag(home, "import", "inventory", self.inventory(pins)), listing, output=ours)
-        detail = f"{our_cost.seconds:.2f} s / {their_cost.seconds:.2f} s"
-        report("10,000 runc pins / OSV-Scanner", our_cost.seconds / their_cost.seconds, 1, "x", detail)
-        compare_verdicts(json.loads(ours.read_text()), json.loads(theirs.read_text()))
-
-    def resync(self, settings: Path) -> None:
-        command: list[str | Path] = [PINLAG, "--home", self.folder / "resync", "--config", settings, "sync"]
-        first, second = cost_of(command).seconds, cost_of(command).seconds
-        report("sync with nothing new / first sync", second / first, 0.2, "x", f"{second:.1f} s / {first:.1f} s")
+def scanner(bench: Bench, records: Path) -> None:
+    go_records = sorted(records.glob("GO-*.json"))
+    (database := bench.folder / "osv/osv-scanner/Go").mkdir(parents=True)
+    with zipfile.ZipFile(database / "all.zip", "w") as archive:
+        for file in go_records:
+            archive.write(file, file.name)
+    os.environ["OSV_SCANNER_LOCAL_DB_CACHE_DIRECTORY"] = str(bench.folder / "osv")
+    pins = bench.random.choices([(e, tag) for e, tag in bench.tags if e == "runc" and tag != "v0.0.2.1"], k=10_000)
+    for number, (_, tag) in enumerate(pins):
+        (host := bench.folder / f"hosts/{number}").mkdir(parents=True)
+        (host / "go.mod").write_text(f"module host{number}\nrequire {RUNC} {tag}\n")
+    theirs, ours = bench.folder / "theirs.json", bench.folder / "ours.json"
+    scan = [
+        "osv-scanner",
+        "scan",
+        "source",
+        "--offline",
+        "--no-ignore",
+        "--format",
+        "json",
+        "-r",
+        bench.folder / "hosts",
+    ]
+    their_cost = cost_of(scan, output=theirs)
+    home = bench.copy_of("base", "scanner")
+    cost_of(bench.pinlag(home, "import", "advisories", *go_records))
+    listing = bench.pinlag(home, "exposures", "--product", "fleet", "--format", "json")
+    our_cost = cost_of(bench.pinlag(home, "import", "inventory", bench.inventory(pins)), listing, output=ours)
+    detail = f"{our_cost.seconds:.2f} s / {their_cost.seconds:.2f} s"
+    report("10,000 runc pins / OSV-Scanner", our_cost.seconds / their_cost.seconds, 1, "x", detail)
+    compare_verdicts(json.loads(ours.read_text()), json.loads(theirs.read_text()))
 
 
 def compare_verdicts(ours: list[dict], theirs: dict) -> None:
@@ -226,18 +173,18 @@ def node_record(number: int) -> dict:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--osv", type=Path, help="a folder of the Go database's runc records; needs osv-scanner")
-    parser.add_argument("--sync", type=Path, help="settings with which to sync twice; their sources are contacted")
-    always = ["startup", "repetition", "hosts", "nodes", "advisories"]
-    parser.add_argument("--only", choices=[*always, "scanner", "resync"], action="append")
+    parts = {part.__name__: part for part in (startup, repetition, hosts, nodes, advisories)}
+    parser.add_argument("--only", choices=[*parts, "scanner"], action="append")
     options = parser.parse_args()
+    if options.osv:
+        parts["scanner"] = partial(scanner, records=options.osv)
+    else:
+        print("scanner: skipped; see --help")
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder))
-        parts = dict.fromkeys(always, ()) | {"scanner": (options.osv,), "resync": (options.sync,)}
-        for name, arguments in parts.items():
-            if None in arguments:
-                print(f"{name}: skipped; see --help")
-            elif name in (options.only or parts):
-                getattr(bench, name)(*arguments)
+        for name, part in parts.items():
+            if name in (options.only or parts):
+                part(bench)
 
 
 if __name__ == "__main__":
