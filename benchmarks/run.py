@@ -15,6 +15,7 @@ from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
+from fleet import million, turnover
 from harness import PINLAG, Bench, cost_of, report
 
 from models.classification import classify, preconditions
@@ -173,7 +174,7 @@ def node_record(number: int) -> dict:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--osv", type=Path, help="a folder of the Go database's runc records; needs osv-scanner")
-    parts = {part.__name__: part for part in (startup, repetition, hosts, nodes, advisories)}
+    parts = {part.__name__: part for part in (startup, repetition, hosts, million, turnover, nodes, advisories)}
     parser.add_argument("--only", choices=[*parts, "scanner"], action="append")
     options = parser.parse_args()
     if options.osv:

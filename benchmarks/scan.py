@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from run import PINLAG, cost_of
+from harness import PINLAG, cost_of
 
 from models.settings.names import is_package_of
 from pipelines.home.settings import load_settings

@@ -7,7 +7,7 @@ from datetime import date
 from functools import cached_property
 from typing import NamedTuple
 
-from models.rows import ActionRow, ExposureGroup, PinGroup, ReviewRow, SourceRow
+from models.rows import ActionRow, ExposureGroup, ExposureState, PinGroup, ReviewRow, SourceRow
 
 
 class Tally(NamedTuple):
@@ -29,8 +29,8 @@ class Tally(NamedTuple):
         return self.breaches - self.presumed - self.possibly
 
 
-def tally(groups: Iterable[ExposureGroup]) -> Tally:
-    by_exposure: defaultdict[tuple[object, ...], list[ExposureGroup]] = defaultdict(list)
+def tally(groups: Iterable[ExposureGroup | ExposureState]) -> Tally:
+    by_exposure: defaultdict[tuple[object, ...], list[ExposureGroup | ExposureState]] = defaultdict(list)
     for row in groups:
         by_exposure[row.track_id, row.subject, row.owner, row.engine, row.vuln].append(row)
     judged = [known for rows in by_exposure.values() if (known := [row for row in rows if row.verdict != "unknown"])]
@@ -47,13 +47,39 @@ def tally(groups: Iterable[ExposureGroup]) -> Tally:
 
 
 @dataclass(frozen=True)
-class Overview:
+class _Standing:
     as_of: date
-    actions: list[ActionRow]
-    exposures: list[ExposureGroup]
     pins: list[PinGroup]
     reviews: list[ReviewRow]
     sources: list[SourceRow]
+
+    @property
+    def frozen(self) -> list[PinGroup]:
+        return [row for row in self.pins if row.frozen_hosts]
+
+    @property
+    def blind_spots(self) -> list[PinGroup]:
+        return [row for row in self.pins if row.blind_spot]
+
+    @property
+    def has_lost_an_essential_source(self) -> bool:
+        return any(row.state == "failed" and row.is_essential for row in self.sources)
+
+
+@dataclass(frozen=True)
+class Briefing(_Standing):
+    """What fits one screen. It counts the exposures and actions, and holds only the first actions."""
+
+    tally: Tally
+    first_actions: list[ActionRow]
+    other_actions: int
+    others_overdue: int
+
+
+@dataclass(frozen=True)
+class Overview(_Standing):
+    actions: list[ActionRow]
+    exposures: list[ExposureGroup]
     # Ids that a filter asked for, and that are no flaw of any engine.
     unknown_vulns: list[str]
 
@@ -75,15 +101,3 @@ class Overview:
     @property
     def breaches(self) -> list[ExposureGroup]:
         return [row for row in self.exposures if row.sla == "breached"]
-
-    @property
-    def frozen(self) -> list[PinGroup]:
-        return [row for row in self.pins if row.frozen_hosts]
-
-    @property
-    def blind_spots(self) -> list[PinGroup]:
-        return [row for row in self.pins if row.blind_spot]
-
-    @property
-    def has_lost_an_essential_source(self) -> bool:
-        return any(row.state == "failed" and row.is_essential for row in self.sources)

@@ -6,7 +6,7 @@ They are named tuples, not Pydantic models, so that a command starts fast and a 
 from typing import NamedTuple, TypeVar
 
 from models.rows.carriers import AdoptionRow, AdoptionSummary, CarrierRow
-from models.rows.exposures import ExposureGroup, ExposureRow, ExposureSpanRow, SlaState
+from models.rows.exposures import ExposureGroup, ExposureRow, ExposureSpanRow, ExposureState, SlaState
 from models.rows.flaws import CadenceRow, LeadRow, ReviewRow, VulnRow
 from models.rows.operations import AlertRow, SourceRow
 from models.rows.pins import ANY_ENGINE, Answer, PinBasis, PinChangeRow, PinGroup, PinRow, PinStatus, PostureRow
@@ -26,6 +26,7 @@ __all__ = [
     "ExposureGroup",
     "ExposureRow",
     "ExposureSpanRow",
+    "ExposureState",
     "HostRow",
     "LeadRow",
     "PinBasis",

@@ -108,6 +108,20 @@ class ExposureGroup(NamedTuple):
     workarounds: list[str]
 
 
+class ExposureState(NamedTuple):
+    """The part of an `ExposureGroup` by which it is counted."""
+
+    track_id: int
+    subject: str
+    owner: str | None
+    engine: str
+    vuln: str
+    flaw_class: "FlawClass"
+    verdict: "Verdict"
+    sla: SlaState
+    presumed: bool
+
+
 class ExposureSpanRow(NamedTuple):
     product: str
     engine: str

@@ -1,15 +1,15 @@
 """The screen that ends a sync: what to do first."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import date, datetime
 from typing import Literal, NamedTuple
 
-from models.alerting.overview import Overview
-from models.rows import ActionRow, PinGroup
+from models.alerting.overview import Briefing, Overview
+from models.rows import PinGroup
 from pipelines.render import layouts, words
 from pipelines.render.terminal import Terminal
 
-_MOST_ACTIONS, _MOST_NOTES = 8, 3
+MOST_ACTIONS, _MOST_NOTES = 8, 3
 
 
 class StatusRow(NamedTuple):
@@ -45,7 +45,7 @@ class StatusRow(NamedTuple):
     days_overdue: int | None = None
 
 
-def headline(overview: Overview) -> str:
+def headline(overview: Overview | Briefing) -> str:
     tally = overview.tally
     parts = [
         words.breaches(tally),
@@ -56,43 +56,38 @@ def headline(overview: Overview) -> str:
     return f"As of {overview.as_of}: {', '.join(parts)}"
 
 
-def left_out(actions: Sequence[ActionRow]) -> list[str]:
-    if not actions:
-        return []
-    overdue = sum(row.sla == "breached" for row in actions)
-    return [f"And {len(actions):,} more, {overdue:,} of them overdue; `pinlag actions` lists them all."]
+def left_out(actions: int, overdue: int) -> list[str]:
+    return [f"And {actions:,} more, {overdue:,} of them overdue; `pinlag actions` lists them all."] if actions else []
 
 
-def show(terminal: Terminal, overview: Overview) -> None:
-    terminal.say(headline(overview), "bold")
-    shown = overview.actions[:_MOST_ACTIONS]
-    if shown:
+def show(terminal: Terminal, briefing: Briefing) -> None:
+    terminal.say(headline(briefing), "bold")
+    if shown := briefing.first_actions:
         terminal.say()
         terminal.table(layouts.ACTIONS if any(row.owner for row in shown) else layouts.ACTIONS[1:], shown)
-    of_shown = [flaw for action in shown for flaw in overview.flaws_of(action)]
-    notes = [*left_out(overview.actions[len(shown) :]), *words.without_action(overview.tally)]
-    for line in [*notes, *words.action_legend(shown), *words.product_notes(overview.pins, of_shown)]:
+    notes = [*left_out(briefing.other_actions, briefing.others_overdue), *words.without_action(briefing.tally)]
+    for line in [*notes, *words.action_legend(shown), *words.product_notes(briefing.pins, shown)]:
         terminal.say(line, "dim")
-    frozen = [words.frozen(row) for row in sorted(overview.frozen, key=lambda row: not row.is_own)]
-    unseen = [words.blind_spot(row) for row in sorted(overview.blind_spots, key=lambda row: not row.is_own)]
+    frozen = [words.frozen(row) for row in sorted(briefing.frozen, key=lambda row: not row.is_own)]
+    unseen = [words.blind_spot(row) for row in sorted(briefing.blind_spots, key=lambda row: not row.is_own)]
     terminal.section("Frozen pins, each a breach of its own", words.capped(frozen, _MOST_NOTES, "pinlag pins"))
     terminal.section("Cannot be told, so not known to be safe", words.capped(unseen, _MOST_NOTES, "pinlag pins"))
-    ages = ["; ".join(words.source_ages(overview.sources)) + "."]
-    if any(row.state == "stale" for row in overview.sources):
+    ages = ["; ".join(words.source_ages(briefing.sources)) + "."]
+    if any(row.state == "stale" for row in briefing.sources):
         terminal.section("Data is old; `pinlag sync` refreshes it", ages, "bold yellow")
     else:
         terminal.section("Data", ages)
-    terminal.section("Failed sources, whose last good data is used", words.failures(overview.sources), "bold red")
+    terminal.section("Failed sources, whose last good data is used", words.failures(briefing.sources), "bold red")
     terminal.say()
-    terminal.say(f"{_to_review(overview)}Evidence: `pinlag explain PRODUCT` or `FLAW`.")
+    terminal.say(f"{_to_review(briefing)}Evidence: `pinlag explain PRODUCT` or `FLAW`.")
 
 
-def _to_review(overview: Overview) -> str:
-    if not overview.reviews:
+def _to_review(briefing: Briefing) -> str:
+    if not briefing.reviews:
         return ""
-    set_aside = sum(row.topic == "malformed" for row in overview.reviews)
+    set_aside = sum(row.topic == "malformed" for row in briefing.reviews)
     malformed = f" ({set_aside} malformed and set aside)" if set_aside else ""
-    return f"{words.count(len(overview.reviews), 'record')} to review{malformed}: `pinlag reviews`. "
+    return f"{words.count(len(briefing.reviews), 'record')} to review{malformed}: `pinlag reviews`. "
 
 
 def status_rows(overview: Overview) -> Iterator[StatusRow]:

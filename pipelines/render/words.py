@@ -246,7 +246,7 @@ def blind_spot(row: PinGroup) -> str:
     return f"{holder(row)}, {row.engine}: {row.blind_spot}"
 
 
-def product_notes(pins: Iterable[PinGroup], exposures: Iterable[ExposureGroup] | None = None) -> list[str]:
+def product_notes(pins: Iterable[PinGroup], exposures: Iterable[ExposureGroup | ActionRow] | None = None) -> list[str]:
     """With `exposures`, only the notes of the products that have one."""
     exposed = None if exposures is None else {row.inherited_from or row.subject for row in exposures}
     noted = (row for row in pins if row.product_note and (exposed is None or row.subject in exposed))

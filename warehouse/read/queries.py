@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import count
 from typing import Generic
 
-from models.alerting.overview import Overview
+from models.alerting.overview import Briefing, Overview, tally
 from models.rows import (
     ANY_ENGINE,
     ActionRow,
@@ -16,6 +16,7 @@ from models.rows import (
     ExposureGroup,
     ExposureRow,
     ExposureSpanRow,
+    ExposureState,
     LeadRow,
     PinChangeRow,
     PinGroup,
@@ -25,6 +26,7 @@ from models.rows import (
     ReviewRow,
     SourceRow,
     VulnRow,
+    columns_of,
 )
 from warehouse.database import Database, literal, literal_list
 from warehouse.read.filters import Filters, Scope
@@ -150,12 +152,29 @@ class Queries(Filters):
     def overview(self) -> Overview:
         return Overview(
             self.scope.as_of,
-            self.actions().rows,
-            self.exposure_groups().rows,
             self.pin_groups().rows,
             self.reviews().rows,
             self.sources().rows,
+            self.actions().rows,
+            self.exposure_groups().rows,
             self.unknown_vulns,
+        )
+
+    def briefing(self, most_actions: int) -> Briefing:
+        counted = ", ".join(columns_of(ExposureState))
+        states = self.database.fetch(ExposureState, f"select distinct {counted} from {self._exposure_groups}")
+        totals = "count(distinct action_id) as actions, count(distinct action_id) filter (sla = 'breached') as overdue"
+        actions, overdue = self.database.rows(f"select {totals} from {self._exposure_groups}")[0].values()
+        first = self.database.fetch(ActionRow, f"{self.actions().query} limit {most_actions}")
+        return Briefing(
+            self.scope.as_of,
+            self.pin_groups().rows,
+            self.reviews().rows,
+            self.sources().rows,
+            tally(states),
+            first,
+            other_actions=actions - len(first),
+            others_overdue=overdue - sum(row.sla == "breached" for row in first),
         )
 
     def _select(self, row_type: type[R], relation: str, *conditions: str) -> Listing[R]:

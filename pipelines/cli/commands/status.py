@@ -41,10 +41,11 @@ def status(
 
 
 def show_status(reader: Reader, gates: list[Gate] | None) -> Exit:
-    overview, printer = reader.queries.overview(), reader.printer
+    queries, printer = reader.queries, reader.printer
     if printer.format == Format.TABLE:
-        first_screen.show(printer.terminal, overview)
+        first_screen.show(printer.terminal, queries.briefing(first_screen.MOST_ACTIONS))
     elif printer.format == Format.MARKDOWN:
+        overview = queries.overview()
         printer.notes([first_screen.headline(overview)])
         print()
         printer.table(layouts.ACTIONS, Table(ActionRow, overview.actions))
@@ -57,8 +58,8 @@ def show_status(reader: Reader, gates: list[Gate] | None) -> Exit:
             [*blind_spots(overview.pins), *words.source_ages(overview.sources), *words.failures(overview.sources)]
         )
     else:
-        printer.data(columns_of(first_screen.StatusRow), first_screen.status_rows(overview))
-    return _gated(printer, overview, gates) if gates else Exit.FINE
+        printer.data(columns_of(first_screen.StatusRow), first_screen.status_rows(queries.overview()))
+    return _gated(printer, queries.overview(), gates) if gates else Exit.FINE
 
 
 @app.command()

@@ -65,7 +65,11 @@ def _work(overview: Overview, owner: str | None, most: int) -> Iterator[str]:
     shown = own.actions[:most]
     for action in shown:
         yield from _action(action, own.flaws_of(action), overview.pins)
-    notes = [*first_screen.left_out(own.actions[most:]), *words.without_action(own.tally)]
+    others = own.actions[most:]
+    notes = [
+        *first_screen.left_out(len(others), sum(row.sla == "breached" for row in others)),
+        *words.without_action(own.tally),
+    ]
     yield metadata.paragraphs(notes if shown else [words.NO_ACTION, *notes])
     for heading, lines, command in (
         ("Accepted", [_accepted(row) for row in own.exposures if row.sla == "accepted"], "pinlag exposures"),
