@@ -116,3 +116,11 @@ def test_a_breach_is_presumed_if_it_began_after_the_last_sighting(last_seen, pre
     queries = story.queries(30)
     assert [row.presumed for rows in (queries.actions(), queries.exposures()) for row in rows] == [presumed] * 2
     assert (queries.overview().tally.presumed,) == compliance(story, 30, "presumed")[None] == (int(presumed),)
+
+
+def test_only_the_hosts_that_have_not_changed_for_long_are_frozen_on_any_day():
+    story = fleet({50: [*nodes("c d", since=-100), *nodes("b", since=-10), *nodes("a", since=50)], 120: []})
+    present = fleet({50: [*nodes("c d", since=-100), *nodes("b", since=-10), *nodes("a", since=50)]})
+    for each in (story, present):
+        group = each.queries(100).pin_groups().rows[-1]
+        assert (group.hosts, group.frozen_hosts, group.pin_age_days, group.examples) == (4, 2, 200, list("abcd"))

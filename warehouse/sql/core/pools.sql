@@ -64,10 +64,26 @@ left join core.earlier_builds using (pin_id, position)
 where basis is distinct from 'removed'
     and coalesce(spans.starts_on < left_on, true) and coalesce(spans.ends_on > joined_on, true);
 
--- The members that differ only in their names.
+-- The members that differ only in their names. `last_change` is the same in all rows, so that a scan can skip them.
 create table core.cohorts as
-select * exclude (pin_id, product), count(*)::integer as hosts, min(product, 5) as examples
-from core.members
+with folded as (
+    select * exclude (pin_id, product), count(*)::integer as hosts, min(product, 5) as examples
+    from core.members
+    group by all
+)
+select *, (select coalesce(max(greatest(starts_on, ends_on)), date '0001-01-01') from folded) as last_change
+from folded;
+
+-- The cohorts that have not ended, whenever they began. From the `last_change` on, these few answer for all.
+create table core.present_cohorts as
+select * exclude (
+        starts_on, changed_at, seen_since, hosts, examples, begins_in_place, begins_by_move, ends_in_place, ends_by_move
+    ),
+    min(starts_on) as starts_on, min(changed_at) as changed_at, min(seen_since) as seen_since,
+    sum(hosts)::integer as hosts, list_sort(flatten(arg_min(examples, examples[1], 5)))[:5] as examples,
+    list({day: seen_since, hosts: hosts} order by seen_since, hosts) as arrivals
+from core.cohorts
+where ends_on is null
 group by all;
 
 -- One row for each unbroken stretch of days on which a track had a build under one owner.

@@ -36,12 +36,17 @@ where (starts_on is null or least(starts_on, utc_today()) <= as_of)
 
 -- `only_names` lists products, inventories and hosts, or is null for all. Only a host's name needs `core.members`.
 create or replace macro cohorts_as_of(as_of, only_names) as table
-with named_hosts as (
-    select * exclude (pin_id, product), 1 as hosts, [product] as examples
+with present as (
+    from core.present_cohorts where as_of >= last_change
+    union all by name
+    select *, [{day: seen_since, hosts: hosts}] as arrivals from core.cohorts where as_of < last_change
+),
+named_hosts as (
+    select * exclude (pin_id, product), 1 as hosts, [product] as examples, [{day: seen_since, hosts: 1}] as arrivals
     from core.members
     where only_names is not null and is_inventory and product in only_names and subject not in only_names
 )
-from held_as_of('core.cohorts', as_of) where only_names is null or holder in only_names
+from held_as_of('present', as_of) where only_names is null or holder in only_names
 union all by name
 from held_as_of('named_hosts', as_of);
 
@@ -162,11 +167,14 @@ select subject, is_inventory, engine, coalesce(label, pinned) as build, sum(host
     first_names(examples) as examples,
     arg_max(status, list_position(['current', 'moderate', 'frozen'], status).coalesce(0)) as status,
     min(blind_spot) as blind_spot, min(basis) as basis, min(kind) as kind,
-    coalesce(sum(hosts) filter (frozen_sla = 'breached'), 0)::integer as frozen_hosts,
+    coalesce(
+        sum(list_sum([arrival.hosts for arrival in arrivals if as_of - arrival.day > frozen_days]))
+            filter (frozen_sla = 'breached'), 0
+    )::integer as frozen_hosts,
     max(accepted_until) as accepted_until,
     max(pin_age_days) as pin_age_days, max(releases_behind) as releases_behind, max(days_behind) as days_behind,
     max(latest) as latest, min(observed_at) as observed_at, min(repo) as repo, min(commit) as commit,
     min(product_note) as product_note
-from with_state('held_cohorts', as_of)
+from with_state('held_cohorts', as_of), core.thresholds
 group by subject, is_inventory, engine, build, alert, place, places, carrier, owner, pool, pool_key, is_own
 order by is_inventory, subject, engine, place, build, owner, pool, carrier;
