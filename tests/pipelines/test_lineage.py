@@ -28,7 +28,10 @@ from warehouse.published import read_only
 OWNERS = {
     **{table: ["flaws"] for table in ("flaws", "flaw_records", "reviews", "engines", "sla_limits", "accepted")},
     **{table: ["releases"] for table in ("releases", "release_verdicts", "fixes")},
-    **{table: ["pin_spans"] for table in ("pins", "pin_spans", "tracks", "members", "memberships", "cohorts", "present_cohorts")},
+    **{
+        table: ["pin_spans"]
+        for table in ("pins", "pin_spans", "tracks", "members", "memberships", "cohorts", "present_cohorts")
+    },
     **{table: ["verdicts"] for table in ("builds", "verdicts", "upgrades", "stretches")},
     **{table: filling(table) for table in ("leads", "measurements")},
     **{table: [] for table in ("build", "products", "terms", "thresholds")},

@@ -1,6 +1,7 @@
 """The row types are true to the SQL, which mypy cannot see."""
 
 import inspect
+import tomllib
 from datetime import date
 from typing import get_type_hints
 
@@ -11,6 +12,7 @@ from models.classification import FlawClass, Qualifier
 from models.flaws.verdicts import Verdict
 from models.rows import columns_of
 from models.severity import Severity
+from pipelines.home.paths import DEFAULTS
 from warehouse.published import read_only
 from warehouse.read.queries import Listing, Queries, Scope
 
@@ -30,3 +32,11 @@ def test_each_value_has_its_field_s_type_and_a_view_s_row_has_all_its_columns(sh
         TypeAdapter(list[tuple[types]]).validate_python(list(map(tuple, listing)), strict=True)
         if name in database.column("select view_name from duckdb_views()"):
             assert columns_of(listing.row_type) == list(database.columns_of(name))
+
+
+def test_every_column_of_every_view_has_a_description(shipped):
+    with read_only(shipped.path / "warehouse.duckdb") as database:
+        views = database.column("select view_name from duckdb_views() where schema_name = 'main' and not internal")
+        columns = {column for view in views for column in database.columns_of(view)}
+    assert "compliance" in views
+    assert columns - tomllib.loads((DEFAULTS / "columns.toml").read_text()).keys() == set()
