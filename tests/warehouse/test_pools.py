@@ -124,3 +124,45 @@ def test_only_the_hosts_that_have_not_changed_for_long_are_frozen_on_any_day():
     for each in (story, present):
         group = each.queries(100).pin_groups().rows[-1]
         assert (group.hosts, group.frozen_hosts, group.pin_age_days, group.examples) == (4, 2, 200, list("abcd"))
+
+
+def test_a_host_that_moves_in_leaves_its_new_pool_s_past_alone():
+    web, db = nodes("w", "1.0.1", owner="web"), nodes("d", "1.0.1", owner="db")
+    before = [*nodes("a", owner="web"), *web, *db]
+    story = fleet(
+        {
+            9: [*before, *nodes("x", since=9, owner="db")],
+            12: before,
+            28: [*before, *nodes("y", since=28, owner="db")],
+            30: [*nodes("a y", owner="db"), *web, *db],
+        }
+    )
+    of_db = [(number, change) for number, change, owner, _ in changes(story, 31) if owner == "db"]
+    assert of_db == [(9, "opened"), (12, "closed"), (28, "opened"), (30, "breached")]
+    assert compliance(story, 31, "met", "missed", "breached", "days_p50")["db"] == (1, 0, 1, 3)
+    assert outcomes(story, 31) == {"a": "breached", "x": "met", "y": "breached"}
+
+
+@pytest.mark.parametrize("version", ["1.0.0", "unknown"])
+def test_a_host_that_changes_owner_and_version_at_once_closes_nothing_unless_it_is_clear(version):
+    story = fleet({0: nodes("a", "0.9.0", owner="web"), 5: nodes("a", version, owner="db")})
+    assert compliance(story, 9, "opened", "closed")["web"] == (1, 0)
+
+
+def test_an_owner_that_is_corrected_on_the_day_of_the_first_import_never_had_the_host():
+    story = fleet({20: nodes("a", owner="wbe")})
+    story.export(20, nodes("a", owner="web"))
+    story.sync(20)
+    assert compliance(story, 20, "opened", "breached") == {"web": (1, 1)}
+
+
+def test_a_since_from_a_time_zone_that_is_a_day_ahead_breaks_no_clock():
+    story = fleet({0: nodes("a", since=0), 10: nodes("b", since=11)})
+    assert actions(story, 12, "due", "sla") == [(on(7), "breached")]
+
+
+def test_a_rollback_keeps_its_days_although_new_hosts_have_started_another_clock():
+    patched = nodes("a", "1.0.1")
+    story = fleet({0: nodes("a"), 20: patched, 40: patched + nodes("b", since=40), 42: patched, 50: nodes("a")})
+    assert actions(story, 51, "days_overdue") == [(14,)]
+    assert outcomes(story, 51) == {"a": "breached", "b": "met"}

@@ -4,12 +4,16 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from models.fleet.hosts import Host
+from models.alerting.gate import Gate, doubts
 from models.settings.inventories import Inventory
 from models.settings.policy import Acceptance, SlaPolicy
+from models.sources import Batch
 from tests.support.home import picked
 from tests.support.records import CVE
-from tests.warehouse.story import Story, on
+from tests.warehouse.story import Story, at, on
+from warehouse.load import raw
 from warehouse.read import record
+from warehouse.read.queries import Queries, Scope
 
 OLD = [(-100, "v1.0.0")]
 
@@ -68,6 +72,24 @@ def test_settings_that_arrive_on_the_day_of_a_home_s_first_sync_count_as_always_
     story = Story(OLD, first_sync=20)
     story.sync(20, accept=accepting())
     assert story.exposure(10, "sla", "is_backdated") == ("accepted", False)
+
+
+def test_an_inventory_that_was_set_for_less_than_a_day_stays_unwatched():
+    story = Story([(-9, "v1.0.1")], first_sync=0)
+    story.export(10, [Host("a", "vmm", "1.0.0")])
+    raw.store_batch(story.database, "inventory:fleet", Batch(data_through=at(10)), Batch(), at(10))
+    story.sync(10, inventories={"fleet": Inventory(path="nodes.csv")})
+    story.sync(10, inventories={})
+    before = changes(story, 20)
+    story.sync(30, sla=SlaPolicy(escape=3))
+    assert changes(story, 20) == before == [(0, "opened"), (8, "breached"), (10, "out_of_sight")]
+
+
+def test_a_gate_on_an_inventory_that_was_never_read_or_on_its_owner_cannot_tell():
+    story = Story(OLD, first_sync=0)
+    story.sync(10, inventories={"prod": Inventory(path="nodes.csv", owner="web")})
+    for scope in (Scope(on(10), owners=("web",)), Scope(on(10), products=("prod",))):
+        assert "source not fresh: inventory:prod" in doubts(Queries(story.database, scope).overview(), Gate.BREACH)
 
 
 OWNERS = st.sampled_from([None, "web", "db"])

@@ -12,7 +12,7 @@ from models.settings.policy import DEFAULT_SLA, Acceptance, SlaPolicy, days_set,
 from models.settings.schema import Settings
 from models.settings.terms import Holder, Terms
 from models.severity import Severity
-from models.sources import INVENTORY, Holdings
+from models.sources import INVENTORY, Holdings, Source
 from warehouse.database import Database, Row
 from warehouse.load.products import product_rows, watched_pins
 from warehouse.outbox import has_baseline
@@ -139,12 +139,11 @@ def _product_terms(periods: Sequence[_Period], policies: _Policies) -> Iterator[
 
 
 def _inventory_terms(database: Database, periods: Sequence[_Period], policies: _Policies) -> Iterator[Row]:
-    first_imports = database.rows(
-        "select inventory, min(recorded_at)::date as day, "
-        f"'{INVENTORY}:' || inventory in (select source from raw.sources where data_through is not null) as is_synced "
-        "from raw.inventory_changes group by inventory order by inventory"
-    )
-    for name, first_import, is_synced in (row.values() for row in first_imports):
+    first_imports = _days(database, "select inventory, min(recorded_at)::date from raw.inventory_changes group by 1")
+    last_reads = _days(database, "select source, attempted_at::date from raw.sources where data_through is not null")
+    for name in sorted({*first_imports, *periods[-1].terms.inventories}):
+        first_import = first_imports.get(name, periods[-1].begins)
+        last_read = last_reads.get(Source(INVENTORY, inventory=name).name)
         # The past that its first import tells of goes by the settings of that day.
         first = next(period for period in periods if period.ends > first_import)
         last_set: Holder | None = None
@@ -153,12 +152,16 @@ def _inventory_terms(database: Database, periods: Sequence[_Period], policies: _
             set_now = max(period, first, key=lambda each: each.begins).terms.inventories.get(name)
             last_set = set_now or last_set
             # One that syncs have read is watched for as long as the settings have it, as a product is.
-            is_watched = bool(set_now) or not (is_synced and (last_set or period is periods[-1]))
+            is_watched = bool(set_now) or not (last_read and (last_set or period.ends > last_read))
             is_listed = is_watched or name in periods[-1].terms.inventories
             common = {"is_inventory": True, "holder": name, "is_watched": is_watched, "is_listed": is_listed}
             holder = (set_now if is_watched else last_set) or Holder()
             rows.append([_terms_row(name, holder, policies.number(holder, period.terms)) | common])
         yield from _merged(periods, rows)
+
+
+def _days(database: Database, query: str) -> dict[str, date]:
+    return dict(tuple(row.values()) for row in database.rows(query))
 
 
 def _terms_row(subject: str, holder: Holder, policy_id: int) -> Row:

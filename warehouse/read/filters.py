@@ -127,15 +127,18 @@ class Filters:
         named = literal(name)
         subjects = f"select subject from core.terms where holder = {named}"
         held = f"product = {named} or coalesce(inventory, product) in ({subjects})"
-        if not (own := self.database.column(f"select distinct engine from core.pins where {held}")):
+        own = self.database.column(f"select distinct engine from core.pins where {held}")
+        # An inventory that was never read has no engines yet.
+        if not own and not self.database.column(f"{subjects} and is_inventory"):
             raise InputError(f"no product, host or inventory is named {name!r}")
         return own
 
     def _engines_of_owners(self) -> set[str]:
         """Of any time, so that an owner's past can be asked for."""
         owned = self.database.rows(
-            "select coalesce(own_owner, default_owner) as owner, list(distinct engine) as engines "
-            "from core.cohorts join core.terms using (subject, is_inventory) where owner is not null group by owner"
+            "select coalesce(own_owner, default_owner) as owner, list_distinct(list(engine)) as engines "
+            "from core.terms left join core.cohorts using (subject, is_inventory) "
+            "where owner is not null group by owner"
         )
         engines = {row["owner"]: row["engines"] for row in owned}
         if unknown := [owner for owner in self.scope.owners if owner not in engines]:

@@ -14,7 +14,8 @@ where moves.inventory = this_import.inventory and moved_on > imported_at::date;
 
 create or replace temp table latest as
 select name, engine, position, version, since, distro, observed_at, owner, pool, pool_key,
-    max(since) over (partition by name, engine) as last_stated_since
+    max(since) over (partition by name, engine) as last_stated_since,
+    min(recorded_at) over (partition by name, engine)::date as first_recorded_on
 from raw.inventory_changes
 join raw.inventory_hosts using (inventory, name, engine)
 semi join this_import using (inventory)
@@ -99,6 +100,8 @@ select inventory, name, engine, imported_at::date as moved_on, latest.owner, lat
 from placed
 join latest using (name, engine)
 where (placed.owner, placed.pool_key) is distinct from (latest.owner, latest.pool_key) and outcome <> 'removed'
+    -- What is changed on a host's first day is a correction.
+    and first_recorded_on < imported_at::date
     -- Of several moves on one day, the first says where the host was before that day.
     and (inventory, name, engine, imported_at::date)
         not in (select (inventory, name, engine, moved_on) from raw.inventory_moves);

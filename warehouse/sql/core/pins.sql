@@ -76,7 +76,8 @@ from_inventories as (
     select pin_id, position,
         coalesce(since, case when position > 0 then recorded_at end)::timestamp as changed_at,
         -- With no date, a host's first version counts as always there, so the SLA does not start at the import.
-        coalesce(changed_at::date, date '1970-01-01') as starts_on,
+        -- A date from a time zone that is ahead must not leave a day between a host and the one that it replaced.
+        coalesce(if(since = recorded_at::date + 1, since - 1, changed_at::date), date '1970-01-01') as starts_on,
         coalesce(changed_at, recorded_at)::date as seen_since,
         version as pinned, [version] as resolved, distro,
         if(carrier is not null, [version], null) as carrier_versions,
@@ -94,13 +95,18 @@ in_order as (
     -- A commit may be dated before its parent, so a span never starts before the one that it follows.
     select * replace (max(starts_on) over (partition by pin_id order by position) as starts_on)
     from (from from_git union all by name from from_inventories union all by name from from_rolling)
+),
+built as (
+    select in_order.*, pins.engine, carrier, names_carrier,
+        dense_rank() over (
+            order by pins.engine, basis, resolved, distro, carrier, names_carrier, carrier_versions
+        )::integer as build_id
+    from in_order join core.pins using (pin_id)
 )
-select in_order.*, pins.engine, carrier, names_carrier,
-    lead(starts_on) over (partition by pin_id order by position) as ends_on,
-    lead(basis) over (partition by pin_id order by position) as next_basis,
-    dense_rank() over (order by pins.engine, basis, resolved, distro, carrier, names_carrier, carrier_versions)::integer
-        as build_id
-from in_order join core.pins using (pin_id);
+select *, lead(starts_on) over of_pin as ends_on, lead(basis) over of_pin as next_basis,
+    lead(build_id) over of_pin as next_build_id
+from built
+window of_pin as (partition by pin_id order by position);
 
 -- An acceptance with a misspelt name has no effect, so it is listed for review.
 insert into core.reviews by name

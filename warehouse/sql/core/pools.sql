@@ -55,7 +55,9 @@ select pin_id, product, tracks.subject, is_inventory, track_id, held.own_owner, 
     greatest(starts_on, joined_on) as starts_on, least(ends_on, left_on) as ends_on,
     not is_inventory or position > 0 as begins_in_place, coalesce(joined_on > spans.starts_on, false) as begins_by_move,
     coalesce(next_basis <> 'removed', false) as ends_in_place,
-    left_on is not null and coalesce(spans.ends_on > left_on, true) as ends_by_move
+    left_on is not null and coalesce(spans.ends_on > left_on, true) as ends_by_move,
+    -- The build that it changed to on the day of a move.
+    if(spans.ends_on = left_on and next_basis <> 'removed', next_build_id, null) as left_with
 from core.pins
 join core.memberships as held using (pin_id)
 join (select * exclude (pin_id) from core.tracks) as tracks using (track_id)
@@ -88,16 +90,23 @@ group by all;
 
 -- One row for each unbroken stretch of days on which a track had a build under one owner.
 create table core.stretches as
--- A host that moves to another pool brings its past along, so that a move restarts no clock.
+-- A host that moves to another pool, or rolls back, brings its past along, so that neither restarts a clock.
 with arrivals as (
     select pin_id, track_id, joined_on as brought_on, build_id as arrived_with
     from core.memberships
     join core.pin_spans using (pin_id)
     where starts_on <= joined_on and coalesce(ends_on > joined_on, true) and basis <> 'removed'
+    union
+    select pin_id, track_id, ends_on, next_build_id
+    from core.pin_spans as spans
+    join core.builds as newer using (build_id)
+    join core.builds as older on older.build_id = next_build_id
+    join core.memberships using (pin_id)
+    semi join (from core.tracks where is_inventory) using (track_id)
+    where older.rank < newer.rank and coalesce(joined_on <= ends_on, true) and coalesce(left_on > ends_on, true)
 ),
 brought as (
-    select distinct track_id, build_id, brought_on, arrived_with, starts_on, least(ends_on, brought_on) as ends_on,
-        position > 0 as begins_in_place
+    select distinct track_id, build_id, brought_on, arrived_with, starts_on, least(ends_on, brought_on) as ends_on
     from arrivals
     join core.pin_spans using (pin_id)
     where starts_on < brought_on and basis <> 'removed'
@@ -105,7 +114,7 @@ brought as (
 pieces as (
     select *, coalesce(ends_on, date '9999-12-31') as last_day,
         dense_rank() over (
-            order by track_id, own_owner, named_host, build_id, earlier_build_id, brought_on, arrived_with
+            order by track_id, own_owner, named_host, build_id, earlier_build_id, brought_on, arrived_with, left_with
         ) as piece_of
     from (from core.cohorts where build_id is not null union all by name from brought)
 ),
@@ -119,7 +128,7 @@ marked as (
 numbered as (
     select *, count(*) filter (is_first) over (partition by piece_of order by starts_on) as number from marked
 )
-select track_id, own_owner, named_host, build_id, earlier_build_id, brought_on, arrived_with,
+select track_id, own_owner, named_host, build_id, earlier_build_id, brought_on, arrived_with, left_with,
     min(starts_on) as starts_on, nullif(max(last_day), date '9999-12-31') as ends_on,
     arg_max(observed_at, (last_day, observed_at))::date as seen_on,
     arg_min(begins_in_place, (starts_on, not begins_in_place)) as begins_in_place,
@@ -127,7 +136,7 @@ select track_id, own_owner, named_host, build_id, earlier_build_id, brought_on, 
     arg_max(ends_in_place, (last_day, ends_in_place)) as ends_in_place,
     arg_max(ends_by_move, (last_day, ends_by_move)) as ends_by_move
 from numbered
-group by track_id, own_owner, named_host, build_id, earlier_build_id, brought_on, arrived_with, number;
+group by track_id, own_owner, named_host, build_id, earlier_build_id, brought_on, arrived_with, left_with, number;
 
 -- One row for each acceptance and each subject, or single host, that it covers.
 create table core.accepted as

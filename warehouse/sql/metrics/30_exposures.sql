@@ -76,6 +76,7 @@ runs as (from clock_runs('stretches')),
 episodes as (
     select track_id, flaw_id, episode, if(bool_or(is_current), as_of + 1, max(open_until)) as episode_ends
     from stretches
+    where brought_on is null
     group by track_id, flaw_id, episode
 ),
 hosts as (

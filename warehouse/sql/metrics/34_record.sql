@@ -15,6 +15,8 @@ exposed as (select distinct track_id, flaw_id, subject, is_inventory, vuln from 
 turning_days as (
     select track_id, flaw_id, unnest([open_from, open_until]) as day from own
     union
+    select track_id, flaw_id, read_from from runs
+    union
     select track_id, flaw_id, valid_from from exposed join core.terms using (subject, is_inventory)
     union
     select track_id, flaw_id, unnest([starts_on, ends_on + 1]) from exposed join core.accepted using (subject, vuln)
@@ -53,7 +55,7 @@ each_owner as (
         bool_and(begins_by_move and open_from = day and starts_on = day) filter (is_exposed) as is_taken_over,
         bool_or(pool_key like 'pool/%' and open_from = day) as joins_named_pool,
         -- Hosts that moved on, or that left a pool which stays exposed, have closed nothing.
-        not bool_or(ends_by_move) and bool_or(ends_in_place or (episode_until = day and not episode_is_open))
+        not bool_or(is_handed_on) and bool_or(ends_in_place or (episode_until = day and not episode_is_open))
             as may_close
     from on_each_day
     group by track_id, flaw_id, episode, holder, inherited_from, owner, day, next_day, is_watched, is_own, policy_id,
