@@ -3,8 +3,8 @@
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from models.fleet.hosts import Host
 from models.alerting.gate import Gate, doubts
+from models.fleet.hosts import Host
 from models.settings.inventories import Inventory
 from models.settings.policy import Acceptance, SlaPolicy
 from models.sources import Batch
