@@ -1,5 +1,6 @@
-"""The evidence for a flaw or a product, as sections of lines with links."""
+"""The evidence for a flaw, a product, a host or an inventory, as sections of lines with links."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
@@ -38,9 +39,13 @@ def explain(queries: Queries, name: str) -> list[Line]:
             raise InputError(f"--owner narrows a flaw's exposures, and {name!r} is a product or a host")
         exposures = Queries(queries.database, replace(queries.scope, products=(name,))).exposures(closed_too=True).rows
         return [line for pin in pins for line in _pin(queries, name, pin, exposures)]
+    if evidence.is_inventory(queries, name):
+        return list(_inventory(Queries(queries.database, replace(queries.scope, products=(name,))), name))
     of_flaw = Queries(queries.database, replace(queries.scope, vulns=(name,)))
     if not of_flaw.flaws_named:
-        raise InputError(f"no flaw, product or host is named {name!r}; `pinlag vulns` and `pinlag pins` list them")
+        raise InputError(
+            f"no flaw, product, host or inventory is named {name!r}; `pinlag vulns` and `pinlag pins` list them"
+        )
     return [line for flaw in of_flaw.flaws_named for line in _flaw(of_flaw, flaw)]
 
 
@@ -142,6 +147,25 @@ def _affected_versions(queries: Queries, flaw: FlawRow) -> Iterator[Line]:
         for each in authoritative(affected.distro)
     )
     yield from (Line(section, outcome) for outcome in dict.fromkeys(outcomes))
+
+
+def _inventory(queries: Queries, name: str) -> Iterator[Line]:
+    exposed: defaultdict[str, list[Line]] = defaultdict(list)
+    for row in queries.exposure_groups().rows:
+        section = f"{words.holder(row)}: {words.running(row)}.{words.owner(row)}"
+        lines = exposed[section]
+        if not lines:
+            lines.append(Line(section, f"Hosts: {words.host_names(row)}"))
+        outcome = f"{row.vuln} ({words.flaw_class(row)}), SLA {words.sla(row)}. {words.advice(row)}."
+        lines.append(Line(section, outcome, row.url))
+        lines += (Line(section, f"- {each}") for each in (f"{row.verdict}: {row.reason}", *_remarks(row)))
+    for lines in exposed.values():
+        yield from lines
+    pins = queries.pin_groups().rows
+    yield from (Line("Exposure cannot be told", words.blind_spot(row)) for row in pins if row.blind_spot)
+    if not exposed:
+        yield Line(name, "No exposure is known to be open" if pins else "It has no hosts, or has not been read")
+    yield Line(name, "`pinlag explain HOST` has the history and the verdicts of one host")
 
 
 def _pin(queries: Queries, name: str, pin: PinState, exposures: list[ExposureRow]) -> Iterator[Line]:

@@ -1,26 +1,11 @@
 """An action as the text of a ticket."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from models.alerting.overview import Overview
 from models.rows import ActionRow, ExposureGroup
 from pipelines.render import words
 from pipelines.render.formats import escaped, markdown_link, markdown_sentence
-
-
-class Ticket(NamedTuple):
-    """In plain text."""
-
-    title: str
-    lines: list[str]
-
-
-def ticket(action: ActionRow, flaws: Sequence[ExposureGroup]) -> Ticket:
-    lines = _facts(action)
-    for flaw in _once_each(flaws):
-        lines += [f"{flaw.vuln}{_about(flaw)} {flaw.url}", *_remarks(flaw)]
-    return Ticket(_title(action), lines)
 
 
 def as_markdown(overview: Overview) -> str:

@@ -87,10 +87,14 @@ def assumed(rows: Sequence[Exposure]) -> list[str]:
 def holder(row: Held) -> str:
     """A product, or the hosts of an inventory that share a version. A pin's file is named if it has several."""
     if isinstance(row, PinGroup | ExposureGroup) and row.is_inventory:
-        return f"{pool(row)} ({row.examples[0] if row.hosts == 1 else count(row.hosts, 'host')} on {row.build})"
+        return f"{pool(row)} ({_hosts(row)} on {row.build})"
     name = row.subject if isinstance(row, PinGroup | ExposureGroup) else row.product
     name = heir(name, row.inherited_from) if isinstance(row, Exposure | PostureRow) else name
     return f"{name} ({row.place})" if row.places > 1 else name
+
+
+def _hosts(row: PinGroup | ExposureGroup | ActionRow) -> str:
+    return row.examples[0] if row.hosts == 1 else count(row.hosts, "host")
 
 
 def pool(row: PinGroup | ExposureGroup | ActionRow | ChangeRow) -> str:
@@ -156,7 +160,7 @@ def host_names(row: ExposureGroup | PinGroup | ActionRow) -> str:
 
 def acted_on(row: ActionRow) -> str:
     if row.is_inventory:
-        return f"{pool(row)} ({row.examples[0] if row.hosts == 1 else count(row.hosts, 'host')})"
+        return f"{pool(row)} ({_hosts(row)})"
     name = heir(row.subject, row.inherited_from)
     return f"{name} ({f'{len(row.files)} files' if row.files[1:] else row.files[0]})" if row.places > 1 else name
 
@@ -179,7 +183,7 @@ def action_legend(rows: Sequence[ActionRow]) -> list[str]:
     lines = {
         "presumed: the deadline passed after the pin was last seen.": any(row.presumed for row in rows),
         "untagged: an advisory names it as the fix, but its tag has not been seen.": any(
-            row.upgrade_is_untagged and not row.carrier_upgrade_to for row in rows
+            row.upgrade_is_untagged and not (row.carrier_upgrade_to or row.waiting_for_carrier) for row in rows
         ),
     }
     return [line for line, is_needed in lines.items() if is_needed]
@@ -239,7 +243,8 @@ def frozen(row: PinGroup) -> str:
         age = "of unknown age (its history is cut off)"
     behind = count(row.releases_behind or 0, "release")
     inside = " in" if row.carrier and (row.build or "").startswith(row.carrier) else ""
-    return f"{holder(row)}: {row.engine}{inside} {row.build} is {age}, {behind} behind {row.latest}."
+    where = f"{pool(row)} ({_hosts(row)})" if row.is_inventory else holder(row)
+    return f"{where}: {row.engine}{inside} {row.build} is {age}, {behind} behind {row.latest}."
 
 
 def blind_spot(row: PinGroup) -> str:

@@ -44,3 +44,12 @@ def test_pools_approvers_and_owners(world_after):
     assert "approved by Dana" in of_platform
     assert "pay-" not in of_platform
     assert "is a product or a host" in teams.run("explain", "runner", "--owner", "payments", status=2).err
+
+
+def test_an_inventory_is_explained_by_its_groups_of_hosts(world_after):
+    teams = world_after(several_teams)
+    of_payments = teams.rows("explain", "fleet", "--owner", "payments")
+    assert {f"Hosts: pay-{n}" for n in range(10)} == {row["text"] for row in of_payments if "Hosts:" in row["text"]}
+    assert any(row["text"].startswith("- affected: in the range < 1.0.1") for row in of_payments)
+    of_search = teams.rows("explain", "fleet", "--owner", "search")
+    assert ["find-2" in row["text"] for row in of_search if row["section"] == "Exposure cannot be told"] == [True]

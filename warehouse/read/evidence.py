@@ -74,6 +74,10 @@ def pins_named(queries: Queries, name: str) -> list[PinState]:
     )
 
 
+def is_inventory(queries: Queries, name: str) -> bool:
+    return bool(queries.database.column(f"select 1 from core.terms where is_inventory and subject = {literal(name)}"))
+
+
 class SpanRow(NamedTuple):
     changed_at: datetime | None
     commit: str | None

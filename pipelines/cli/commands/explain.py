@@ -1,4 +1,4 @@
-"""`explain`: the evidence for a flaw, a product or a host."""
+"""`explain`: the evidence for a flaw, a product, a host or an inventory."""
 
 from itertools import groupby
 from typing import Annotated
@@ -22,7 +22,9 @@ app = typer.Typer()
 @app.command()
 def explain(
     context: typer.Context,
-    name: Annotated[str, typer.Argument(metavar="VULN|PRODUCT", help="A flaw by any id, a product or a host.")],
+    name: Annotated[
+        str, typer.Argument(metavar="VULN|PRODUCT", help="A flaw by any id, a product, a host or an inventory.")
+    ],
     as_of: AsOf = None,
     vuln: Vuln = None,
     owner: Owner = None,
