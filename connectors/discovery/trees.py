@@ -42,6 +42,11 @@ def checkout_of(folder: Path) -> Path | None:
     return next((each for each in (folder, *folder.parents) if os.path.lexists(each / ".git")), None)
 
 
+def path_prefix(folder: Path, top: Path) -> str:
+    """How git's paths below the folder begin: with nothing for the top, and else with a slash at the end."""
+    return "".join(f"{part}/" for part in folder.relative_to(top).parts)
+
+
 def is_binary(content: bytes) -> bool:
     return b"\0" in content[:_SNIFFED_BYTES] and not content.startswith((b"\xff\xfe", b"\xfe\xff"))
 

@@ -8,7 +8,7 @@ from typing import Self
 
 from git import CommandError
 
-from connectors.discovery.trees import CommitTree, checkout_of
+from connectors.discovery.trees import CommitTree, checkout_of, path_prefix
 from connectors.git.clones import Clone
 from models.errors import InputError
 from models.settings.names import plain
@@ -42,9 +42,8 @@ class Base:
         return cls(top, clone, commit)
 
     def tree_below(self, folder: Path) -> CommitTree:
-        prefix = "".join(f"{part}/" for part in folder.relative_to(self.top).parts)
         is_partial = "true" in self.clone.run("config", "--default=false", "--type=bool", "remote.origin.promisor")
-        return CommitTree(self.clone, self.commit, prefix, is_partial)
+        return CommitTree(self.clone, self.commit, path_prefix(folder, self.top), is_partial)
 
     def settings_of(self, workspace: Workspace, scratch: Path) -> Workspace:
         """A settings file in the checkout is read from the base, so that a change cannot accept its own risk."""

@@ -21,7 +21,7 @@ class Outcome:
 
 
 def plain_outcome(pins: Sequence[Judged], unread: Mapping[str, str], only_escapes: bool) -> Outcome:
-    shipped, outcome = _shipped(pins), Outcome(doubts=_not_read(unread))
+    shipped, outcome = _shipped(pins), Outcome(doubts=_shipped_not_read(unread))
     for pin in shipped:
         _add(outcome, pin, pin.exposed, only_escapes, is_unknown=bool(pin.row.reason))
     if not (outcome.findings or outcome.unknown):
@@ -33,7 +33,7 @@ def outcome_beside(
     base: Sequence[Judged], pins: Sequence[Judged], newly_unread: Mapping[str, str], only_escapes: bool
 ) -> Outcome:
     """Only what the change made worse. Pins are compared by engine and flaw, so a moved line changes nothing."""
-    before, outcome = _shipped(base), Outcome(doubts=_not_read(newly_unread))
+    before, outcome = _shipped(base), Outcome(doubts=_shipped_not_read(newly_unread))
     was_exposed = {(row.engine, row.vuln) for pin in before for row in pin.exposed}
     was_in_doubt = was_exposed | {key for pin in before for key in _unknowns(pin)}
     for pin in _shipped(pins):
@@ -85,5 +85,9 @@ def _is_upgrade_beyond_the_data(pin: Judged, earlier: Sequence[Judged]) -> bool:
     return pin.is_beyond_the_data and any(each.number and pin.number and each.number <= pin.number for each in earlier)
 
 
-def _not_read(unread: Mapping[str, str]) -> list[str]:
-    return [f"{path} was not read: {why}." for path, why in unread.items() if role_of(path) == "shipped"]
+def _shipped_not_read(unread: Mapping[str, str]) -> list[str]:
+    return not_read({path: why for path, why in unread.items() if role_of(path) == "shipped"})
+
+
+def not_read(unread: Mapping[str, str]) -> list[str]:
+    return [f"{path} was not read: {why}." for path, why in unread.items()]

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from connectors.discovery.trees import checkout_of
+from connectors.discovery.trees import checkout_of, path_prefix
 from models.errors import InputError
 from models.scan import ScanRow
 from pipelines.cli.exits import Exit
@@ -16,6 +16,7 @@ from pipelines.cli.output import Printer, Table
 from pipelines.clock import today
 from pipelines.render import scan as render
 from pipelines.render import words
+from pipelines.scan.gate import not_read
 from pipelines.scan.scanning import Request, Scan, scan_tree
 from pipelines.scan.watching import settings_text
 
@@ -61,7 +62,7 @@ def scan(
         return
     outcome = result.outcome
     if format is ScanFormat.SARIF:
-        folder = "".join(f"{part}/" for part in root.relative_to(checkout_of(root) or root).parts)
+        folder = path_prefix(root, checkout_of(root) or root)
         findings = [(pin.row, flaws) for pin, flaws in outcome.findings]
         notes = [_conclusion(result, base), *_remarks(result)]
         sys.stdout.write(render.as_sarif(findings, [pin.row for pin in outcome.unknown], notes, folder))
@@ -109,13 +110,12 @@ def _conclusion(result: Scan, base: str | None) -> str:
 def _remarks(result: Scan) -> list[str]:
     outcome, discovery = result.outcome, result.discovery
     doubts = words.capped(list(dict.fromkeys(outcome.doubts)), _MOST_NOTES)
-    unread = [f"{path} was not read: {why}." for path, why in discovery.unread.items()]
     accepted = sorted(
         {name for row in result.rows if row.role == "shipped" for name in row.accepted.split(", ") if name}
     )
     return [
         *doubts,
-        *words.capped([line for line in unread if line not in outcome.doubts], _MOST_NOTES),
+        *words.capped([line for line in not_read(discovery.unread) if line not in outcome.doubts], _MOST_NOTES),
         *outcome.remarks,
         *([f"Accepted: {', '.join(accepted)}."] if accepted else []),
         *([f"Libraries and look-alikes that only `--all` lists: {discovery.others}."] if discovery.others else []),
