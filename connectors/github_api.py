@@ -12,7 +12,7 @@ from models.errors import SourceError
 from models.versions.history import ReleaseDate
 
 
-def configured(service: Service, token: str, cache: Path) -> Service:
+def configured(service: Service, token: str, cache: Path | None) -> Service:
     return replace(
         service,
         headers={"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"},

@@ -23,6 +23,8 @@ from models.errors import SourceError
 _MESSAGE = re.compile(r'"message"\s*:\s*"([^"]*)"')
 _ATTEMPTS = 3
 _REDIRECTS = 5
+# So many requests in a row that time out are an outage, and no longer a slow query.
+_TIMEOUTS_OF_AN_OUTAGE = 3
 _CONNECT_SECONDS = 5
 _LONGEST_WAIT_SECONDS = 60
 
@@ -54,6 +56,10 @@ class _TransientError(SourceError):
 
 
 class _UnreachableError(_TransientError):
+    pass
+
+
+class _SlowError(_TransientError):
     pass
 
 
@@ -96,9 +102,12 @@ class Service:
     # Sent only to the origin of `base`, whatever a redirect or a Link header says.
     secret_headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     retry_statuses: tuple[int, ...] = (408, 429)
+    # Otherwise the first time-out ends all requests to the service.
+    retries_timeouts: bool = False
     cache: Path | None = None
     _down: str | None = field(default=None, init=False)
     _attempts: int = field(default=_ATTEMPTS, init=False)
+    _timeouts_in_a_row: int = field(default=0, init=False)
     _next_request_at: float = field(default=0, init=False)
 
     def address(self, path: str) -> str:
@@ -120,13 +129,18 @@ class Service:
             reraise=True,
         )
         try:
-            return retrying(self._follow, method, url, body, headers)
+            answer = retrying(self._follow, method, url, body, headers)
         except (_ServiceDownError, _UnreachableError) as error:
             self._down = str(error)
             raise
-        except _TransientError:
-            self._attempts = 1  # retries did not help, so later requests get one attempt each
+        except _TransientError as error:
+            self._attempts = 1  # retries did not help, so requests get one attempt each until one succeeds
+            self._timeouts_in_a_row = self._timeouts_in_a_row + 1 if isinstance(error, _SlowError) else 0
+            if self._timeouts_in_a_row == _TIMEOUTS_OF_AN_OUTAGE:
+                self._down = f"not asked, since {_TIMEOUTS_OF_AN_OUTAGE} requests in a row timed out"
             raise
+        self._attempts, self._timeouts_in_a_row = _ATTEMPTS, 0
+        return answer
 
     def _seconds_before_retry(self, state: RetryCallState) -> float:
         error = state.outcome.exception() if state.outcome else None
@@ -172,8 +186,12 @@ class Service:
                     if time.monotonic() > deadline:
                         raise httpx.ReadTimeout("too slow")
                 return response, bytes(content)
-        except httpx.TimeoutException:
-            raise _ServiceDownError("timed out") from None
+        except httpx.TimeoutException as error:
+            if not self.retries_timeouts:
+                raise _ServiceDownError("timed out") from None
+            raise (_UnreachableError if isinstance(error, httpx.ConnectTimeout) else _SlowError)("timed out") from None
+        except httpx.ProxyError as error:
+            raise _UnreachableError(f"the proxy refused: {error}") from None
         except httpx.ConnectError as error:
             self._next_request_at = 0  # it used none of the quota
             raise _UnreachableError(f"cannot connect: {error}") from None

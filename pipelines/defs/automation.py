@@ -112,7 +112,7 @@ def _unseen_tags(runtime: Runtime) -> tuple[set[str], list[str]]:
     engine_of = {source.name: source.engine for source in TAGS.sources(settings)}
     known = {f"{engine_of[source]} {tag}" for source, tag in held if source in engine_of}
     with new_client() as client:
-        services = Services(client, settings.sources, runtime.workspace.home / "cache")
+        services = Services(client, settings.sources, None, is_patient=False)
         service = services.at(settings.sources.release_feeds, "release_feeds")
         service.timeout_seconds = min(service.timeout_seconds, 10)  # Dagster gives a tick a minute
         for name, engine in settings.engines.items():

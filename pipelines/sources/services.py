@@ -22,29 +22,30 @@ class Endpoint:
     # The key of its address under `[sources]`.
     key: str
     # Adds what the service needs beyond an address. It is given the settings and a cache folder of its own.
-    set_up: Callable[[Service, Sources, Path], Service] = lambda service, _settings, _cache: service
+    set_up: Callable[[Service, Sources, Path | None], Service] = lambda service, _settings, _cache: service
 
 
 class Services:
     """One `Service` for each endpoint, so that its pace and its outages hold for all who ask it."""
 
-    def __init__(self, client: httpx.Client, settings: Sources, cache: Path) -> None:
-        self._client, self._settings, self._cache = client, settings, cache
+    def __init__(self, client: httpx.Client, settings: Sources, cache: Path | None, *, is_patient: bool = True) -> None:
+        self._client, self._settings, self._cache, self._is_patient = client, settings, cache, is_patient
         self._by_key: dict[str, Service] = {}
 
     def __getitem__(self, endpoint: Endpoint) -> Service:
         key = endpoint.key
         if key not in self._by_key:
             plain = self.at(self._settings.addresses[key], key)
-            self._by_key[key] = endpoint.set_up(plain, self._settings, self._cache / key)
+            self._by_key[key] = endpoint.set_up(plain, self._settings, self._cache and self._cache / key)
         return self._by_key[key]
 
     def at(self, address: str, key: str) -> Service:
         timeout = min(_ORDINARY_TIMEOUT_SECONDS, self._settings.timeout_seconds)
-        return Service(self._client, expand(address, f"sources.{key}"), timeout, self._settings.retry_seconds)
+        address = expand(address, f"sources.{key}")
+        return Service(self._client, address, timeout, self._settings.retry_seconds, retries_timeouts=self._is_patient)
 
 
-def _set_up_nvd(service: Service, settings: Sources, _cache: Path) -> Service:
+def _set_up_nvd(service: Service, settings: Sources, _cache: Path | None) -> Service:
     is_remote = urlsplit(service.base).hostname not in _LOOPBACK
     is_paced = is_remote if settings.pace_nvd is None else settings.pace_nvd
     # A keyword search can take a minute.
@@ -52,8 +53,12 @@ def _set_up_nvd(service: Service, settings: Sources, _cache: Path) -> Service:
     return nvd.configured(patient, Secrets().nvd_api_key.get_secret_value().strip(), is_paced=is_paced)
 
 
-def _set_up_github(service: Service, _settings: Sources, cache: Path) -> Service:
-    return github_api.configured(service, Secrets().github_token.get_secret_value().strip(), cache)
+def github_token() -> str:
+    return Secrets().github_token.get_secret_value().strip()
+
+
+def _set_up_github(service: Service, _settings: Sources, cache: Path | None) -> Service:
+    return github_api.configured(service, github_token(), cache)
 
 
 NVD_API = Endpoint("nvd", _set_up_nvd)

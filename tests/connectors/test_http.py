@@ -1,5 +1,6 @@
 import gzip
 import time
+from contextlib import closing
 
 import pytest
 
@@ -119,6 +120,16 @@ def test_a_redirect_is_followed_and_takes_no_secret_to_another_host(services, se
     elsewhere.close()
 
 
+def test_the_nvd_key_follows_a_redirect_only_within_its_origin(services, monkeypatch):
+    monkeypatch.setenv("NVD_API_KEY", "key")
+    settings = load_settings(None).sources.model_copy(update={"nvd": f"{services.address}/first"})
+    with closing(Services()) as elsewhere, new_client() as client:
+        services.faults["first"] = lambda _: (302, {"Location": "/second"}, "")
+        services.faults["second"] = lambda _: (307, {"Location": f"{elsewhere.address}/nvd?cveId=none"}, "")
+        assert nvd.fetch_one(outside.Services(client, settings, None)[outside.NVD_API], "none") == []
+    assert [each.headers["apiKey"] for each in (*services.requests, *elsewhere.requests)] == ["key", "key", None]
+
+
 def test_advisories_under_embargo_and_draft_releases_are_left_out(services, service):
     services.repository = [repository_advisory(state=state) for state in ("draft", "triage", "closed")]
     services.releases = [{"tag_name": "v1", "draft": True, "published_at": None}]
@@ -185,3 +196,27 @@ def test_waits_grow_and_a_service_that_keeps_failing_gets_one_attempt(services, 
             failing.get(failing.base)
         assert len(services.requests) == requests_so_far
     assert [seconds for seconds in slept if seconds] == [2, 4]
+
+
+@pytest.mark.parametrize(
+    ("slow", "failed", "asked"),
+    [
+        ({0}, "", "aabcde"),
+        ({0, 1, 2}, "a", "aaabcde"),
+        ({0, 1, 2, 4}, "a", "aaabccde"),
+        (range(9), "abcde", "aaabc"),
+    ],
+)
+def test_a_time_out_is_retried_and_only_an_outage_stops_later_requests(services, slow, failed, asked):
+    services.faults["nvd"] = lambda _: len(services.requests) - 1 in slow and services.closing.wait(30)
+    changed = {"timeout_seconds": 0.4, "retry_seconds": 0, "nvd": f"{services.address}/nvd"}
+    errors = ""
+    with new_client() as client:
+        asking = outside.Services(client, load_settings(None).sources.model_copy(update=changed), None)
+        for name in "abcde":
+            try:
+                nvd.fetch_one(asking[outside.NVD_API], name)
+            except SourceError as error:
+                errors += name
+                assert "timed out" in str(error)
+    assert (errors, "".join(request.query["cveId"] for request in services.requests)) == (failed, asked)
