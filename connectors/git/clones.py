@@ -9,19 +9,20 @@ from contextlib import contextmanager, suppress
 from itertools import accumulate
 from pathlib import Path
 from typing import TypeVar
-from urllib.parse import urlsplit
 
 from git import CommandError
 
 from connectors import limits
+from connectors.git.failures import RemoteError, as_remote_error, cause_of, is_remote_fault
 from connectors.git.process import GitTimeoutError, run_git
+from connectors.git.remotes import Remote, Remotes
 from models.digests import digest
 from models.errors import SourceError, without_credentials
 
 T = TypeVar("T")
 
 HEAD = "refs/pinlag/head"
-_PROBE_SECONDS, _LIST_SECONDS, _FETCH_SECONDS = 15, 180, 1800
+_FETCH_SECONDS = 1800
 _FETCH = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head"]
 
 
@@ -32,14 +33,12 @@ class DamagedCloneError(Exception):
 class Clone:
     def __init__(self, folder: Path, url: str) -> None:
         self.folder, self.url = folder, url
-        # The remote's refs as of the last fetch, which tell whether anything is new.
+        self.remote = Remote(url)
+        # The remote's refs that this clone follows, which tell whether anything is new.
         self.refs = ""
 
     def run(self, *arguments: str, lines: Iterable[str] = ()) -> str:
         return run_git(self.folder, arguments, _FETCH_SECONDS, lines).decode(errors="replace")
-
-    def list_remote(self, flags: Sequence[str], patterns: Sequence[str], seconds: float) -> str:
-        return run_git(self.folder, ["ls-remote", *flags, "--", self.url, *patterns], seconds).decode(errors="replace")
 
     @property
     def shallow_commits(self) -> set[str]:
@@ -57,24 +56,40 @@ class Clone:
     def create(self) -> None:
         if not (self.folder / "HEAD").exists():
             self.run("init", "--quiet", "--bare", "--template=")
-            self.run("config", "--", "remote.origin.url", self.url)
 
     def fetch(self, refspecs: Sequence[str]) -> None:
         # A remote that was shallow last time may have been deepened since.
         depth = "--unshallow" if self.shallow_commits else "--update-shallow"
-        self.run(*_FETCH, "--filter=blob:none", "--force", "--prune", depth, "--", "origin", *refspecs)
+        self._download(*_FETCH, "--filter=blob:none", "--force", "--prune", depth, "--", "origin", *refspecs)
 
     def fetch_tags(self, tags: Collection[str]) -> None:
-        """Only the tags' commits, with no history and no files."""
-        if tags:
-            refspecs = [f"+refs/tags/{tag}:refs/tags/{tag}" for tag in tags]
-            self.run(*_FETCH, "--filter=tree:0", "--depth=1", "--stdin", "origin", lines=refspecs)
+        """Those that are missing or have moved: only their commits, with no history and no files."""
+        if not tags:
+            return
+        held = set(self.run("for-each-ref", "--format=%(objectname)%09%(refname)", "refs/tags").split("\n"))
+        current = {line.partition("\trefs/tags/")[2] for line in held.intersection(self.refs.split("\n"))}
+        if refspecs := [f"+refs/tags/{tag}:refs/tags/{tag}" for tag in tags if tag not in current]:
+            self._download(*_FETCH, "--filter=tree:0", "--depth=1", "--stdin", "origin", lines=refspecs)
 
     def fetch_objects(self, ids: Collection[str]) -> None:
         """Those that are missing, in one round trip. A tree comes with the trees below it."""
-        if ids:
+        if not ids:
+            return
+        listing = ["--objects", "--no-object-names", "--filter=tree:0", "--missing=allow-any", "--ignore-missing"]
+        held = set(self.run("rev-list", *listing, "--stdin", lines=ids).split())
+        if missing := [each for each in ids if each not in held]:
             options = [*_FETCH, "--filter=blob:none", "--stdin", "origin"]
-            self.run("-c", "fetch.negotiationAlgorithm=noop", *options, lines=ids)
+            self._download("-c", "fetch.negotiationAlgorithm=noop", *options, lines=missing)
+
+    def _download(self, *arguments: str, lines: Iterable[str] = ()) -> None:
+        # Set each time, since the repository may have moved.
+        self.run("config", "--", "remote.origin.url", self.remote.address)
+        try:
+            run_git(self.folder, arguments, _FETCH_SECONDS, lines, settings=self.remote.git_settings)
+        except CommandError as error:
+            if is_remote_fault(error):
+                raise as_remote_error(error, self.remote.address, bool(self.remote.token)) from None
+            raise
 
     def read_blobs(self, ids: Sequence[str]) -> Iterator[tuple[str, bytes]]:
         """Fetches the blobs in one round trip, where reading them one by one would cost one each."""
@@ -104,12 +119,9 @@ class Clone:
 class Clones:
     """Hands out clones for one run. Safe to share between threads."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, github_token: str = "") -> None:
+        self._folder, self._remotes = folder, Remotes(github_token)
         self._locks: dict[Path, threading.Lock] = {}
-        self._listed: dict[tuple[str, tuple[str, ...]], str] = {}
-        self._host_locks: dict[str, threading.Lock] = {}
-        self._answers: dict[str, bool] = {}
 
     def with_branch(self, url: str, branch: str | None, read: Callable[[Clone], T]) -> T:
         return self._read(url, [f"{f'refs/heads/{branch}' if branch else 'HEAD'}:{HEAD}"], read)
@@ -125,11 +137,12 @@ class Clones:
         return self._read(url, ["refs/tags/*"], read, is_on_demand=True)
 
     def _read(self, url: str, refspecs: list[str], read: Callable[[Clone], T], is_on_demand: bool = False) -> T:
-        refs = self._remote_refs(url, tuple(refspec.split(":")[0] for refspec in refspecs))
+        remote = self._remotes[url]
+        refs = remote.refs_matching([refspec.split(":")[0] for refspec in refspecs])
         if not refs:
             raise SourceError(f"{without_credentials(url)} has no {refspecs[0].split(':')[0]}")
         clone = self._clone(url, " ".join(refspecs))
-        clone.refs = refs
+        clone.remote, clone.refs = remote, refs
 
         def attempt() -> T:
             clone.create()
@@ -145,7 +158,7 @@ class Clones:
                 with _set_aside(clone.folder):
                     return attempt()
             except (CommandError, DamagedCloneError) as error:
-                raise SourceError(_cause(error)) from None
+                raise SourceError(cause_of(error)) from None
 
     def _clone(self, url: str, purpose: str) -> Clone:
         self._folder.mkdir(parents=True, exist_ok=True)
@@ -160,32 +173,6 @@ class Clones:
         clone.fetch(refspecs)
         marker.write_text(clone.refs)
 
-    def _remote_refs(self, url: str, patterns: tuple[str, ...]) -> str:
-        if (url, patterns) not in self._listed:
-            self._probe(url)
-            # The server filters by these flags, and so leaves out thousands of pull requests.
-            flags = [] if "HEAD" in patterns else sorted({f"--{each.split('/')[1]}" for each in patterns})
-            try:
-                self._listed[url, patterns] = self._clone(url, "").list_remote(flags, patterns, _LIST_SECONDS)
-            except CommandError as error:
-                raise SourceError(_cause(error)) from None
-        return self._listed[url, patterns]
-
-    def _probe(self, url: str) -> None:
-        """One short question to each host, since git itself would wait minutes for a silent one."""
-        host = urlsplit(url).hostname or url.partition(":")[0]
-        with self._host_locks.setdefault(host, threading.Lock()):
-            if host not in self._answers:
-                self._answers[host] = True
-                try:
-                    self._clone(url, "").list_remote(["--heads"], [], _PROBE_SECONDS)
-                except GitTimeoutError:
-                    self._answers[host] = False
-                except CommandError:
-                    pass  # the host is up; the real command will report the refusal
-        if not self._answers[host]:
-            raise SourceError(f"{host} does not answer")
-
 
 @contextmanager
 def _set_aside(folder: Path) -> Iterator[None]:
@@ -196,16 +183,10 @@ def _set_aside(folder: Path) -> Iterator[None]:
         folder.rename(aside)
     try:
         yield
-    except (CommandError, GitTimeoutError):
+    except (CommandError, GitTimeoutError, RemoteError):
         shutil.rmtree(folder, ignore_errors=True)
         if aside.exists():
             aside.rename(folder)
         raise
     finally:
         shutil.rmtree(aside, ignore_errors=True)
-
-
-def _cause(error: Exception) -> str:
-    said = str(getattr(error, "stderr", "") or error).removesuffix("'")
-    lines = re.findall(r"(?:fatal|error): (.+)", said) or [said.strip()]
-    return without_credentials(f"git: {lines[0].strip()}")[:300]

@@ -3,7 +3,7 @@
 import atexit
 import os
 import signal
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from subprocess import PIPE, TimeoutExpired
@@ -15,10 +15,13 @@ from models.errors import SourceError
 _ENVIRONMENT = {
     # Git would fetch each missing object on its own, and such a fetch can start another without end.
     "GIT_NO_LAZY_FETCH": "1",
-    "GIT_TERMINAL_PROMPT": "0",
     "GIT_HTTP_LOW_SPEED_LIMIT": "1000",
     "GIT_HTTP_LOW_SPEED_TIME": "60",
 }
+# Nobody is there to answer a prompt. An empty GIT_ASKPASS also overrides core.askPass, and ssh has no terminal in
+# git's own session. An ssh before 8.4 does not know SSH_ASKPASS_REQUIRE.
+_ENVIRONMENT |= {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "GCM_INTERACTIVE": "never"}
+_ENVIRONMENT |= {"SSH_ASKPASS_REQUIRE": "never", "SSH_ASKPASS": "false"}
 _OPTIONS = ["-c", "gc.autoDetach=false", "-c", "maintenance.autoDetach=false", "-c", "core.quotePath=false"]
 # The user's own git settings apply, except where they would change what is read.
 _OPTIONS += ["-c", "protocol.version=2", "-c", "i18n.logOutputEncoding=UTF-8"]
@@ -31,11 +34,22 @@ class GitTimeoutError(SourceError):
     pass
 
 
-def run_git(git_dir: Path, arguments: Sequence[str], seconds: float, lines: Iterable[str] = ()) -> bytes:
-    """`lines` are its standard input. Raises GitCommandError or GitTimeoutError."""
+def run_git(
+    git_dir: Path,
+    arguments: Sequence[str],
+    seconds: float,
+    lines: Iterable[str] = (),
+    *,
+    settings: Mapping[str, str] | None = None,
+    gives_warnings: bool = False,
+) -> bytes:
+    """Its standard output, or with `gives_warnings` its standard error. Raises GitCommandError or GitTimeoutError.
+
+    `lines` are its standard input, and `settings` may be secret.
+    """
     command = ["git", f"--git-dir={git_dir}", *_OPTIONS, *arguments]
     process = Git(git_dir.parent).execute(
-        command, istream=PIPE, as_process=True, env=_ENVIRONMENT, start_new_session=True
+        command, istream=PIPE, as_process=True, env=_ENVIRONMENT | _as_variables(settings or {}), start_new_session=True
     )
     _running_groups.add(process.pid)
     try:
@@ -48,7 +62,17 @@ def run_git(git_dir: Path, arguments: Sequence[str], seconds: float, lines: Iter
         _running_groups.discard(process.pid)
     if process.returncode:
         raise GitCommandError(command, process.returncode, errors)
-    return bytes(output)
+    return bytes(errors if gives_warnings else output)
+
+
+def _as_variables(settings: Mapping[str, str]) -> dict[str, str]:
+    """Other users can read a command's arguments, but not its environment. These come after the user's own."""
+    own = os.environ.get("GIT_CONFIG_COUNT", "").strip()
+    variables: dict[str, str] = {}
+    for index, (key, value) in enumerate(settings.items(), start=int(own) if own.isdecimal() else 0):
+        variables |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+        variables["GIT_CONFIG_COUNT"] = str(index + 1)
+    return variables
 
 
 def _end_group(group: int) -> None:

@@ -108,7 +108,7 @@ def test_with_no_network_every_source_fails_and_the_snapshot_answers(home):
 
 
 def test_a_silent_git_host_is_given_up_on(world, monkeypatch):
-    monkeypatch.setattr("connectors.git.clones._PROBE_SECONDS", 0.5)
+    monkeypatch.setattr("connectors.git.remotes._PROBE_SECONDS", 0.5)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         address = f"http://127.0.0.1:{silent.getsockname()[1]}/runner.git"
         world.config.write_text(world.config.read_text().replace(world.product.url, address))
