@@ -1,42 +1,99 @@
 """The private store: one writer at a time, migrated on opening, and published by rename."""
 
-import os
 import shutil
+import sys
+import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from uuid import uuid4
 
 import duckdb
 from filelock import FileLock, Timeout
 
-from models.errors import InputError
 from warehouse.database import Database
-from warehouse.published import CONFIG, PUBLISHED_NAME, migrations, read_only, schema_version
+from warehouse.events import Event, store_events
+from warehouse.files import Files, replacing, wal_of
+from warehouse.published import (
+    CONFIG,
+    PUBLICATION,
+    DamagedError,
+    attached,
+    migrations,
+    opening,
+    publication_of,
+    read_only,
+    read_whole,
+    schema_version,
+)
+from warehouse.recovery import START_AFRESH, reconcile
 
 # Written so that DuckDB 1.x can open it. Past the memory limit DuckDB spills to disk.
 _WRITER_CONFIG = CONFIG | {"storage_compatibility_version": "v1.3.0", "memory_limit": "512MB"}
 
 
 def store_path(home: Path) -> Path:
-    return home / "store" / PUBLISHED_NAME
+    return Files(home).store
 
 
 @contextmanager
 def writing(home: Path, *, publish: bool = True, on_wait: Callable[[], None] | None = None) -> Iterator[Database]:
-    store, published = store_path(home), home / PUBLISHED_NAME
-    store.parent.mkdir(parents=True, exist_ok=True)
-    with locked(store.parent / "lock", on_wait):
-        if published.exists():
-            with read_only(published):  # refuses the file of a newer release before anything is changed
-                if not store.exists():  # a restored backup: only the published copy is there
-                    _replace(store, published)
-        with closing(_connect(store)) as connection:
+    files, publication = Files(home), uuid4().hex
+    files.store.parent.mkdir(parents=True, exist_ok=True)
+    with locked(files.lock, on_wait):
+        if recovery := reconcile(files):
+            print(recovery, file=sys.stderr)
+        found = _modified(files.published)
+        if not files.store.exists():
+            _create(files.store)
+        with closing(_connect(files.store)) as connection:
             database = Database(connection)
-            _migrate(database, store)
+            _migrate(database, files.store)
+            store_events(database, [Event("recovered", recovery)] if recovery else [])
             yield database
+            if publish:
+                database.execute("insert or replace into raw.notes values (?, ?)", PUBLICATION, publication)
             database.execute("checkpoint")
+        files.seal_store()
         if publish:
-            _replace(published, store)
+            _publish(files, publication, found)
+
+
+def _publish(files: Files, publication: str, found: int | None) -> None:
+    """`found` is when the published copy had been modified as this write began."""
+    own = files.own_publications() or []
+    with replacing(files.published) as draft:
+        shutil.copyfile(files.store, draft)
+        if _modified(files.published) not in (found, None):
+            with read_only(files.published) as database:
+                if publication_of(database) not in own:
+                    raise OSError(f"{files.published} was replaced during this write; the next one goes on from it")
+        # Both count until the rename is done, so that a kill on either side of it does not look like a restore.
+        files.set_own_publications(*own, publication)
+    files.set_own_publications(publication)
+
+
+def _modified(path: Path) -> int | None:
+    return path.stat().st_ctime_ns if path.exists() else None
+
+
+@contextmanager
+def stand_in(home: Path) -> Iterator[Path]:
+    """A scratch home in which a copy of this home's store is the published file. This home is not changed."""
+    files = Files(home)
+    with tempfile.TemporaryDirectory(prefix="pinlag-") as folder:
+        copy = Files(Path(folder)).published
+        with locked(files.lock, None):
+            try:
+                with attached(files.store) as database:
+                    read_whole(database)
+            except DamagedError as error:
+                raise DamagedError(f"{error}\n{START_AFRESH}") from None
+            shutil.copyfile(files.store, copy)
+            with suppress(FileNotFoundError):
+                shutil.copyfile(wal_of(files.store), wal_of(copy))
+        _connect(copy).close()  # folds the log in
+        yield Path(folder)
 
 
 @contextmanager
@@ -55,19 +112,19 @@ def locked(path: Path, on_wait: Callable[[], None] | None) -> Iterator[None]:
         lock.release()
 
 
+def _create(store: Path) -> None:
+    """Under another name first, so that an interrupted creation does not look like damage."""
+    with replacing(store) as draft:
+        for leftover in (draft, wal_of(draft)):
+            leftover.unlink(missing_ok=True)
+        with closing(_connect(draft)) as connection:
+            _migrate(Database(connection), store)
+            connection.execute("checkpoint")
+
+
 def _connect(store: Path) -> duckdb.DuckDBPyConnection:
-    if not store.exists():
-        # Created under another name first: DuckDB cannot open a file whose creation was interrupted.
-        draft = store.with_suffix(".new")
-        draft.unlink(missing_ok=True)
-        duckdb.connect(draft, config={**_WRITER_CONFIG}).close()
-        _wal_of(store).unlink(missing_ok=True)
-        draft.replace(store)
-    try:
+    with opening(store):
         return duckdb.connect(store, config={**_WRITER_CONFIG})
-    except duckdb.Error as error:
-        advice = f"Close any program that has it open; {PUBLISHED_NAME} in the home is the copy to query."
-        raise InputError(f"{store}: cannot be opened: {error}\n{advice}") from None
 
 
 def _migrate(database: Database, store: Path) -> None:
@@ -78,19 +135,3 @@ def _migrate(database: Database, store: Path) -> None:
             database.execute("create table if not exists raw.schema_version (version integer)")
             database.execute(script.read_text(encoding="utf-8"))
             database.execute(f"insert into raw.schema_version values ({version})")
-
-
-def _replace(target: Path, source: Path) -> None:
-    draft = target.with_suffix(".new")
-    try:
-        shutil.copyfile(source, draft)
-        with draft.open("rb") as file:
-            os.fsync(file.fileno())
-        _wal_of(target).unlink(missing_ok=True)  # it belongs to the file that is being replaced
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def _wal_of(path: Path) -> Path:
-    return path.with_name(f"{path.name}.wal")

@@ -24,6 +24,8 @@ _WORDS: dict[Kind, str] = {
     "review": "to review",
     "source_stale": "stale source",
     "run_failed": "failed run",
+    "recovered": "warehouse recovered",
+    "inventory_shrank": "inventory shrank",
     "resolved": "resolved",
     "summary": "summary",
     "test": "test",

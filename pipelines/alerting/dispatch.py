@@ -15,6 +15,7 @@ from models.settings.schema import Settings
 from pipelines.alerting.carried_over import carried_over
 from pipelines.alerting.conditions import conditions_of
 from pipelines.alerting.delivery import deliver
+from pipelines.alerting.events import event_notices
 from pipelines.alerting.handovers import handed_over
 from pipelines.alerting.news import alerts_on, page_key, resolutions_of
 from pipelines.alerting.reach import ReachRow, gaps, holdings_of, reach_of
@@ -83,6 +84,7 @@ def _enqueue_news(queries: Queries, overview: Overview, receivers: Sequence[Rece
     newcomers = outbox.register_channels(database, (each.name for each in receivers))
     alerts, after = alerts_on(before, now, receivers, newcomers, is_first=is_first)
     notices = [
+        *event_notices(database, receivers),
         *alerts,
         *resolutions_of(before, after, receivers, partial(resolution, database, overview)),
         *summaries(

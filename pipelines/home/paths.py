@@ -2,13 +2,15 @@
 
 import os
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 from connectors import limits
 from models.errors import InputError
-from warehouse.published import PUBLISHED_NAME, read_only, stamp_of
+from warehouse.files import Files
+from warehouse.published import DamagedError, publication_of, read_only, stamp_of
 
 DEFAULTS = Path(__file__).parent.parent / "defaults"
 _CODE_FOLDERS = ("models", "warehouse", "connectors/advisories", "pipelines/defaults", "pipelines/sources")
@@ -33,7 +35,7 @@ class Workspace:
 
     @property
     def published(self) -> Path:
-        return self.home / PUBLISHED_NAME
+        return Files(self.home).published
 
     @property
     def dagster_home(self) -> Path:
@@ -47,10 +49,22 @@ class Workspace:
 
     def with_last_config(self) -> Self:
         """A command that is run from another folder must not drop the user's products and channels."""
-        if self.config or not self.published.exists():
-            return self
-        with read_only(self.published) as database:
-            return self.or_config(stamp_of(database).settings_path)
+        return self if self.config else self.or_config(self._last_settings_path())
+
+    def _last_settings_path(self) -> str:
+        """The store knows it where the published copy is missing, damaged, or a backup. A write reports damage."""
+        files, path = Files(self.home), ""
+        if files.published.exists():
+            with suppress(DamagedError), read_only(files.published) as database:
+                path, own = stamp_of(database).settings_path, files.own_publications()
+                if own is None or publication_of(database) in own:
+                    return path
+        if files.store.exists():
+            from warehouse.store import stand_in  # slow to import, and a whole home does not need it
+
+            with suppress(DamagedError), stand_in(self.home) as home, read_only(Files(home).published) as database:
+                return stamp_of(database).settings_path or path
+        return path
 
     def or_config(self, last: str | None) -> Self:
         if self.config or not last:

@@ -1,32 +1,58 @@
 """Opens the warehouse for a command or an asset that only reads."""
 
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from pipelines.clock import today
 from pipelines.home.paths import Workspace, code_digest
 from warehouse.database import Database
-from warehouse.published import read_only, stamp_of
+from warehouse.files import Files
+from warehouse.published import DamagedError, read_only, stamp_of
 
 
 @contextmanager
 def reading(workspace: Workspace) -> Iterator[Database]:
     """The published warehouse. If other code or settings built it, a scratch copy that is rebuilt with today's."""
-    if workspace.published.exists():
-        with read_only(workspace.published) as database:
-            stamp = stamp_of(database)
-            is_same_code = stamp.code == code_digest()
-            # A restored backup can be read as it was built, even where its settings file is not at hand.
-            if not is_same_code or Path(stamp.settings_path or "").is_file():
-                workspace = workspace.or_config(stamp.settings_path)
-            same_settings = not workspace.config or stamp.settings == workspace.settings_digest()
-            if same_settings and is_same_code:
-                database.set_today(today())
-                yield database
-                return
-    from pipelines.home.refresh import preview  # slow to import, and a current warehouse does not need it
-
-    with preview(workspace) as database:
+    with ExitStack() as cleanup:
+        database = _open(workspace, cleanup)
         database.set_today(today())
         yield database
+
+
+def _open(workspace: Workspace, cleanup: ExitStack) -> Database:
+    has_store = Files(workspace.home).store.exists()
+    if not workspace.published.exists():
+        return _from_store(workspace, "missing", cleanup) if has_store else _rebuilt(workspace, cleanup)
+    try:
+        with ExitStack() as attempt:
+            database = attempt.enter_context(read_only(workspace.published))
+            stamp = stamp_of(database)
+            cleanup.push(attempt.pop_all())
+    except DamagedError:
+        if not has_store:
+            raise
+        return _from_store(workspace, "damaged", cleanup)
+    is_same_code = stamp.code == code_digest()
+    # A restored backup can be read as it was built, even where its settings file is not at hand.
+    if not is_same_code or Path(stamp.settings_path or "").is_file():
+        workspace = workspace.or_config(stamp.settings_path)
+    same_settings = not workspace.config or stamp.settings == workspace.settings_digest()
+    return database if same_settings and is_same_code else _rebuilt(workspace, cleanup)
+
+
+def _from_store(workspace: Workspace, fault: str, cleanup: ExitStack) -> Database:
+    """Always rebuilt, since the store may hold what was fetched after its last rebuild."""
+    from warehouse.store import stand_in
+
+    scratch = replace(workspace, home=cleanup.enter_context(stand_in(workspace.home)))
+    print(f"{workspace.published} is {fault}, so the store is read. The next sync publishes it.", file=sys.stderr)
+    return _rebuilt(scratch.with_last_config(), cleanup)
+
+
+def _rebuilt(workspace: Workspace, cleanup: ExitStack) -> Database:
+    from pipelines.home.refresh import preview  # slow to import, and a current warehouse does not need it
+
+    return cleanup.enter_context(preview(workspace))

@@ -193,15 +193,6 @@ def test_the_published_file_alone_is_a_whole_backup(world):
     assert len(world.rows("exposures")) == 301
 
 
-def test_a_damaged_published_file_is_named_and_can_be_published_again(world):
-    world.inventory(FLEET)
-    (world.path / "warehouse.duckdb").write_text("damaged")
-    assert "If it is damaged, delete it" in world.run("status", status=2).err
-    (world.path / "warehouse.duckdb").unlink()
-    world.sync()
-    assert len(world.rows("pins")) == 301
-
-
 def test_an_analyst_s_time_zone_moves_no_date(shipped):
     def exposures(zone):
         connection.execute(f"set timezone = '{zone}'")
