@@ -16,6 +16,7 @@ import httpx
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
 
 from connectors import limits
+from connectors.deadline import within
 from connectors.formats.files import write_atomically
 from models.digests import digest
 from models.errors import SourceError
@@ -47,6 +48,10 @@ class NotFoundError(SourceError):
 
 class RefusedError(SourceError):
     """The service is up, and will not take this request."""
+
+
+class TooLargeError(RefusedError):
+    pass
 
 
 class _TransientError(SourceError):
@@ -110,6 +115,11 @@ class Service:
     _timeouts_in_a_row: int = field(default=0, init=False)
     _next_request_at: float = field(default=0, init=False)
 
+    @property
+    def deadline_seconds(self) -> float:
+        """For one whole request, where `timeout_seconds` is for one silence."""
+        return 2 * self.timeout_seconds
+
     def address(self, path: str) -> str:
         return self.base.rstrip("/") + path
 
@@ -172,21 +182,9 @@ class Service:
     def _send(self, method: str, url: str, body: Any, headers: Mapping[str, str]) -> tuple[httpx.Response, bytes]:
         time.sleep(max(0, self._next_request_at - time.monotonic()))
         self._next_request_at = time.monotonic() + self.pause_seconds
-        deadline = time.monotonic() + 2 * self.timeout_seconds
-        timeout = httpx.Timeout(self.timeout_seconds, connect=min(_CONNECT_SECONDS, self.timeout_seconds))
         try:
-            secrets = self.secret_headers if urlsplit(url)[:2] == urlsplit(self.base)[:2] else {}
-            sent = {**self.headers, **headers, **secrets}
-            with self.client.stream(method, url, json=body, headers=sent, timeout=timeout) as response:
-                content = bytearray()
-                for chunk in response.iter_bytes():
-                    content += chunk
-                    if len(content) > limits.RESPONSE_BYTES:
-                        raise SourceError(f"the answer is {limits.too_large(limits.RESPONSE_BYTES)}")
-                    if time.monotonic() > deadline:
-                        raise httpx.ReadTimeout("too slow")
-                return response, bytes(content)
-        except httpx.TimeoutException as error:
+            return within(self.deadline_seconds, lambda: self._exchange(method, url, body, headers))
+        except (httpx.TimeoutException, TimeoutError) as error:
             if not self.retries_timeouts:
                 raise _ServiceDownError("timed out") from None
             raise (_UnreachableError if isinstance(error, httpx.ConnectTimeout) else _SlowError)("timed out") from None
@@ -199,6 +197,21 @@ class Service:
             raise SourceError("the address or the key is not valid") from None
         except httpx.HTTPError as error:
             raise _TransientError(f"the answer was cut off ({type(error).__name__})") from None
+
+    def _exchange(self, method: str, url: str, body: Any, headers: Mapping[str, str]) -> tuple[httpx.Response, bytes]:
+        deadline = time.monotonic() + self.deadline_seconds  # so that an exchange that was left behind stops reading
+        timeout = httpx.Timeout(self.timeout_seconds, connect=min(_CONNECT_SECONDS, self.timeout_seconds))
+        secrets = self.secret_headers if urlsplit(url)[:2] == urlsplit(self.base)[:2] else {}
+        sent = {**self.headers, **headers, **secrets}
+        with self.client.stream(method, url, json=body, headers=sent, timeout=timeout) as response:
+            content = bytearray()
+            for chunk in response.iter_bytes():
+                content += chunk
+                if len(content) > limits.RESPONSE_BYTES:
+                    raise SourceError(f"the answer is {limits.too_large(limits.RESPONSE_BYTES)}")
+                if time.monotonic() > deadline:
+                    raise httpx.ReadTimeout("too slow")
+            return response, bytes(content)
 
     def _raise_for_status(self, response: httpx.Response, content: bytes) -> None:
         if response.is_success:
@@ -220,7 +233,9 @@ class Service:
             raise _ServiceDownError(message)
         if status == 404:
             raise NotFoundError(message)
-        raise RefusedError(message) if status in (400, 413, 422) else SourceError(message)
+        if status == 413:
+            raise TooLargeError(message)
+        raise RefusedError(message) if status in (400, 422) else SourceError(message)
 
     def _cache_file(self, url: str) -> Path | None:
         """Keyed by address and token, since another token may get another answer."""

@@ -13,6 +13,7 @@ from warehouse.database import Database, Row
 
 # A channel with this name marks that the first summary was made, since a home may have no real channel.
 _HAS_BASELINE = ""
+_IS_WAITING = "delivered_at is null and not is_retired"
 
 
 def open_incidents(database: Database) -> dict[Part, OpenPart]:
@@ -57,6 +58,34 @@ def register_channels(database: Database, channels: Iterable[str]) -> list[str]:
     return [channel for channel in new if channel != _HAS_BASELINE]
 
 
+def retire_others(database: Database, channels: Sequence[str]) -> dict[str, set[str]]:
+    """Nothing waits for a channel that is not among these.
+
+    Returns each channel that this retires, with the incidents of the alerts that it never got.
+    """
+    rows = database.rows(
+        "select channel, list(distinct incident) as incidents from raw.deliveries join raw.alerts using (position) "
+        f"where {_IS_WAITING} group by channel order by channel"
+    )
+    retired = {row["channel"]: set(row["incidents"]) for row in rows if row["channel"] not in channels}
+    for channel in retired:
+        database.execute(f"update raw.deliveries set is_retired = true where channel = ? and {_IS_WAITING}", channel)
+    return retired
+
+
+def reinstate(database: Database, channels: Sequence[str]) -> None:
+    """A retired channel that is back is owed its alerts, except those on what has ended: no resolution would follow."""
+    retired = database.column("select distinct channel from raw.deliveries where is_retired")
+    for channel in set(retired) & set(channels):
+        database.execute(
+            "with ended as (select incident from raw.alerts where kind = 'resolved' "
+            "except select unnest(names) from raw.incidents) "
+            "update raw.deliveries set is_retired = false where channel = ? and position in "
+            "(select position from raw.alerts where kind = 'resolved' or incident not in (from ended))",
+            channel,
+        )
+
+
 def enqueue(database: Database, notices: Sequence[Notice], now: datetime) -> None:
     """Stores one batch: each alert with the channels that are to get it."""
     last = database.rows(
@@ -85,7 +114,7 @@ def enqueue(database: Database, notices: Sequence[Notice], now: datetime) -> Non
 
 
 def has_pending(database: Database, channels: Sequence[str]) -> bool:
-    waiting = database.column("select distinct channel from raw.deliveries where delivered_at is null")
+    waiting = database.column(f"select distinct channel from raw.deliveries where {_IS_WAITING}")
     return not set(waiting).isdisjoint(channels)
 
 
@@ -93,7 +122,7 @@ def pending_batches(database: Database, channel: str) -> list[list[Pending]]:
     rows = database.rows(
         "select batch, key, incident, kind, raised_at, details, action, page "
         "from raw.alerts join raw.deliveries using (position) "
-        "where channel = ? and delivered_at is null order by position, action, page",
+        f"where channel = ? and {_IS_WAITING} order by position, action, page",
         channel,
     )
     return [

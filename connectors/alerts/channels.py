@@ -4,23 +4,29 @@ import json
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, ClassVar, Literal, Protocol, cast
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, Protocol, cast
 from urllib.parse import urlencode
 
 from tenacity import RetryError, Retrying, retry_if_result, stop_after_attempt, wait_incrementing
 
 from connectors.alerts.messages import body, headline, items_of, packed
-from connectors.http import Service
+from connectors.deadline import within
+from connectors.http import Service, TooLargeError
 from models.alerting.deliveries import Pending
-from models.alerting.payload import WebhookMessage
+from models.alerting.payload import Alert, WebhookMessage
 from models.digests import digest
 from models.errors import SourceError
 
 if TYPE_CHECKING:
+    from apprise import NotifyBase
     from apprise.plugins.pagerduty import NotifyPagerDuty
 
 _ATTEMPTS = 3
+# With its envelope, a message stays under the 100 kB that many web frameworks take by default.
+_WEBHOOK_BYTES = 90_000
 # Slack rejects a section of more than 3,000 characters, and escaping makes a text longer.
 _CHAT_CHARACTERS = 2400
 _MAIL_CHARACTERS = 200_000
@@ -54,13 +60,48 @@ class Webhook:
     service: Service = field(repr=False)
 
     def messages(self, batch: Sequence[Pending]) -> list[Sequence[Pending]]:
-        return [batch]
+        messages: list[list[Pending]] = []
+        room = 0
+        for each in batch:
+            if (size := _size(each.alert)) > room:
+                messages.append([])
+                room = _WEBHOOK_BYTES
+            messages[-1].append(each)
+            room -= size
+        return list(messages)
 
     def send(self, message: Sequence[Pending]) -> None:
-        alerts = tuple(each.alert for each in message)
+        if len(message) == 1:
+            self._post_in_parts(message[0].alert)
+        else:
+            self._post(*(each.alert for each in message))
+
+    def _post_in_parts(self, alert: Alert) -> None:
+        """A summary is one alert, however much is open, so its list is what gets split."""
+        if len(alert.open) < 2:
+            return self._post(alert)
+        if _size(alert) <= _WEBHOOK_BYTES:
+            with suppress(TooLargeError):
+                return self._post(alert)
+        middle = len(alert.open) // 2
+        for number, half in enumerate((alert.open[:middle], alert.open[middle:])):
+            part = {"key": digest(f"{alert.key} {number}", 24), "part_of": alert.part_of or alert.key, "open": half}
+            self._post_in_parts(alert.model_copy(update=part))
+        return None
+
+    def _post(self, *alerts: Alert) -> None:
         key = digest(" ".join(alert.key for alert in alerts), 24)
         payload = WebhookMessage(key=key, summary=headline(alerts), alerts=alerts)
         self.service.post(self.service.base, json.loads(payload.to_json()), {"Idempotency-Key": key})
+
+
+def _size(alert: Alert) -> int:
+    return len(alert.to_json().encode()) + len(",")
+
+
+class Patience(NamedTuple):
+    deadline_seconds: float
+    retry_seconds: float
 
 
 @dataclass(frozen=True)
@@ -70,7 +111,7 @@ class Chat:
     form: ClassVar[Form] = "items"
     name: str
     address: str = field(repr=False)
-    retry_seconds: float
+    patience: Patience
     most_characters: int
 
     def messages(self, batch: Sequence[Pending]) -> list[Sequence[Pending]]:
@@ -80,7 +121,7 @@ class Chat:
     def send(self, message: Sequence[Pending]) -> None:
         items = items_of(message)
         title = headline(item.worst for item in items)
-        _notify(self.address, title, body(items, self.most_characters), self.retry_seconds)
+        _notify(_plugin(self.address), title, body(items, self.most_characters), self.patience)
 
 
 @dataclass(frozen=True)
@@ -90,7 +131,7 @@ class Pager:
     form: ClassVar[Form] = "pages"
     name: str
     address: str = field(repr=False)
-    retry_seconds: float
+    patience: Patience
 
     def messages(self, batch: Sequence[Pending]) -> list[Sequence[Pending]]:
         events: defaultdict[object, list[Pending]] = defaultdict(list)
@@ -99,8 +140,6 @@ class Pager:
         return list(events.values())
 
     def send(self, message: Sequence[Pending]) -> None:
-        from apprise import Apprise
-
         (item,) = items_of(message)
         kind = item.worst.kind
         options = {"dedup": message[0].delivery.page, "image": "no"}
@@ -109,34 +148,42 @@ class Pager:
         summary = item.text(_PAGER_SUMMARY_CHARACTERS)[:_PAGER_SUMMARY_CHARACTERS]
         for action in {"resolved": ["resolve"], "test": ["trigger", "resolve"]}.get(kind, ["trigger"]):
             address = f"{self.address}{'&' if '?' in self.address else '?'}{urlencode(options | {'action': action})}"
-            plugin = cast("NotifyPagerDuty", Apprise.instantiate(address))
+            plugin = cast("NotifyPagerDuty", _plugin(address))
             plugin.details["ticket"] = item.text(_PAGER_TICKET_CHARACTERS)  # outside text stays out of the address
-            _notify(plugin, "", summary, self.retry_seconds)
+            _notify(plugin, "", summary, self.patience)
 
 
-def apprise_channel(suffix: str, address: str, retry_seconds: float) -> Channel | None:
+def apprise_channel(suffix: str, address: str, patience: Patience) -> Channel | None:
     """None if Apprise does not know the address."""
-    from apprise import Apprise  # slow to import, and many homes never use it
-
-    if (plugin := Apprise.instantiate(address)) is None:
+    if (plugin := _plugin(address)) is None:
         return None
     service = type(plugin).__name__.removeprefix("Notify").lower()
     if service == "pagerduty":
-        return Pager(f"{service}-{suffix}", address, retry_seconds)
+        return Pager(f"{service}-{suffix}", address, patience)
     limit = _MAIL_CHARACTERS if service == "email" else _CHAT_CHARACTERS
-    return Chat(f"{service}-{suffix}", address, retry_seconds, limit)
+    return Chat(f"{service}-{suffix}", address, patience, limit)
 
 
-def _notify(receiver: "str | NotifyPagerDuty", title: str, text: str, retry_seconds: float) -> None:
+def _plugin(address: str) -> "NotifyBase | None":
+    from apprise import Apprise, AppriseAsset  # slow to import, and many homes never use it
+
+    # Apprise's own deadline leaves a thread behind that keeps the process from ending.
+    return Apprise.instantiate(address, asset=AppriseAsset(service_timeout=0))
+
+
+def _notify(plugin: "NotifyBase | None", title: str, text: str, patience: Patience) -> None:
     from apprise import Apprise, NotifyFormat
 
     retrying = Retrying(
         retry=retry_if_result(lambda is_accepted: not is_accepted),
         stop=stop_after_attempt(_ATTEMPTS),
-        wait=wait_incrementing(start=retry_seconds, increment=retry_seconds),
+        wait=wait_incrementing(start=patience.retry_seconds, increment=patience.retry_seconds),
     )
+    # Declared as text, it is escaped for Slack and for HTML mail.
+    notify = partial(Apprise(plugin).notify, text, title, body_format=NotifyFormat.TEXT)
     try:
-        # Declared as text, it is escaped for Slack and for HTML mail.
-        retrying(lambda: Apprise(receiver).notify(text, title, body_format=NotifyFormat.TEXT))
+        retrying(within, patience.deadline_seconds, notify)
+    except TimeoutError:
+        raise SourceError("timed out") from None
     except RetryError:
         raise SourceError("the receiver did not accept it") from None

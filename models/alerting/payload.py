@@ -114,6 +114,8 @@ class Alert(Details):
     incident: str
     kind: Kind
     raised_at: str
+    # Of a summary that is sent in several parts: the key of the whole.
+    part_of: str | None = None
 
 
 class WebhookMessage(_Payload):

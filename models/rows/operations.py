@@ -31,7 +31,7 @@ class AlertRow(NamedTuple):
     engine: str | None
     vuln: str | None
     summary: str
-    state: Literal["delivered", "pending", "no_channel"]
+    state: Literal["delivered", "pending", "no_channel", "retired"]
     delivered_to: str | None
     pending_for: str | None
     attempts: int
@@ -39,3 +39,4 @@ class AlertRow(NamedTuple):
     key: str
     incident: str
     owner: str | None
+    retired_for: str | None

@@ -1,5 +1,6 @@
 """Sends what waits in the outbox. The store is locked to read it and to record an attempt, but not while sending."""
 
+from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from connectors.alerts.channels import Channel
-from connectors.http import RefusedError
+from connectors.http import RefusedError, TooLargeError
 from models.alerting.deliveries import Pending
 from models.errors import SourceError
 from pipelines.clock import utc_now
@@ -31,15 +32,30 @@ def deliver(home: Path, channels: Sequence[Channel]) -> dict[str, str]:
 def _drain(home: Path, channel: Channel, batches: list[list[Pending]]) -> str | None:
     """Sends in order and stops at a failure, so that no resolution overtakes its alert."""
     last_error = None
-    for message in (each for batch in batches for each in channel.messages(batch)):
-        failure = None
-        try:
-            channel.send(message)
-        except SourceError as error:
-            failure, last_error = error, str(error)
+    refused: set[str] = set()
+    waiting = deque(each for batch in batches for each in channel.messages(batch))
+    while waiting:
+        message = [e for e in waiting.popleft() if e.alert.kind != "resolved" or e.alert.incident not in refused]
+        if not message:
+            continue
+        failure = _failure_to_send(channel, message)
+        if isinstance(failure, TooLargeError) and (middle := len(message) // 2):
+            waiting.extendleft([message[middle:], message[:middle]])
+            continue
         with writing(home, publish=False) as database:
             outbox.record_attempt(database, message, str(failure) if failure else None, utc_now())
-        # A receiver that refuses one message may take the next. The refused one stays in the outbox.
-        if failure and not isinstance(failure, RefusedError):
-            break
+        if failure:
+            last_error = str(failure)
+            if not isinstance(failure, RefusedError):
+                break
+            # A receiver that refuses one message may take the next. The refused one stays in the outbox.
+            refused.update(each.alert.incident for each in message)
     return last_error
+
+
+def _failure_to_send(channel: Channel, message: Sequence[Pending]) -> SourceError | None:
+    try:
+        channel.send(message)
+    except SourceError as error:
+        return error
+    return None

@@ -30,6 +30,7 @@ from warehouse.read.queries import Queries, Scope
 from warehouse.store import writing
 
 SYNC_JOB = "sync"
+_HEARTBEAT = "heartbeat"
 
 
 @dataclass(frozen=True)
@@ -39,31 +40,45 @@ class Dispatch:
     failures: dict[str, str]
     # A sentence for each owner whom no channel reaches, and for each route that matches nothing.
     gaps: Sequence[str] = ()
+    # A sentence for each channel that has left the settings with alerts still waiting.
+    retirements: Sequence[str] = ()
+
+    @property
+    def has_undelivered(self) -> bool:
+        return any(channel != _HEARTBEAT for channel in self.failures)
 
 
 def alert_on_news(workspace: Workspace, settings: Settings, job: str) -> Dispatch:
     """Ends a run of `job`: raises its news, delivers what waits, and if all is well pings the heartbeat."""
     with new_client() as client:
         receivers = receivers_of(settings, client)
-        channels = [each.channel for each in receivers]
+        names = [each.name for each in receivers]
         with writing(workspace.home, on_wait=say_waiting) as database:
             database.set_today(today())
             queries = Queries(database, Scope(today()))
             overview = queries.overview()
             with database.transaction():
-                raised = _enqueue_news(queries, overview, receivers, job)
-            is_waiting = outbox.has_pending(database, [channel.name for channel in channels])
-        failures = deliver(workspace.home, channels) if is_waiting else {}
+                outbox.reinstate(database, names)
+                retired = outbox.retire_others(database, names)
+                raised = _enqueue_news(queries, overview, receivers, job, missed=set().union(*retired.values()))
+            is_waiting = outbox.has_pending(database, names)
+        failures = deliver(workspace.home, [each.channel for each in receivers]) if is_waiting else {}
         if settings.alerts.heartbeat and not failures and not overview.has_lost_an_essential_source:
             heartbeat = web_service(client, settings, settings.alerts.heartbeat, "alerts.heartbeat")
             try:
                 heartbeat.get(heartbeat.base)
             except SourceError as error:
-                failures["heartbeat"] = str(error)
-    return Dispatch(raised, failures, gaps(settings, holdings_of(settings, overview.pins)))
+                failures[_HEARTBEAT] = str(error)
+    retirements = [
+        f"Retired {channel}, since the settings no longer name it. `pinlag alerts` lists what it never got."
+        for channel in retired
+    ]
+    return Dispatch(raised, failures, gaps(settings, holdings_of(settings, overview.pins)), retirements)
 
 
-def _enqueue_news(queries: Queries, overview: Overview, receivers: Sequence[Receiver], job: str) -> int:
+def _enqueue_news(
+    queries: Queries, overview: Overview, receivers: Sequence[Receiver], job: str, missed: set[str]
+) -> int:
     database = queries.database
     stored = outbox.open_incidents(database)
     # What a product inherits is an incident of its own only where a route asks for it.
@@ -82,7 +97,7 @@ def _enqueue_news(queries: Queries, overview: Overview, receivers: Sequence[Rece
     now |= strongest([*other_jobs, *handed_over(queries, overview, before, now)])
     is_first = not outbox.has_baseline(database)
     newcomers = outbox.register_channels(database, (each.name for each in receivers))
-    alerts, after = alerts_on(before, now, receivers, newcomers, is_first=is_first)
+    alerts, after = alerts_on(before, now, receivers, newcomers, is_first=is_first, missed=missed)
     notices = [
         *event_notices(database, receivers),
         *alerts,

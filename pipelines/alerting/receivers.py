@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import httpx
 
-from connectors.alerts.channels import Channel, Webhook, apprise_channel
+from connectors.alerts.channels import Channel, Patience, Webhook, apprise_channel
 from connectors.http import Service, new_client
 from models.alerting.incidents import Condition
 from models.digests import digest
@@ -44,6 +44,7 @@ def receivers_of(settings: Settings, client: httpx.Client) -> list[Receiver]:
     A channel is named by a digest of its address as written, so a rotated `${SECRET}` keeps its outbox.
     """
     by_address: dict[str, Receiver] = {}
+    patience = Patience(2 * _timeout_seconds(settings), settings.sources.retry_seconds)
     for route_key, route in settings.alerts.routes_by_key.items():
         for field, addresses in (("webhooks", route.webhooks), ("apprise", route.apprise)):
             for index, address in enumerate(addresses):
@@ -51,7 +52,7 @@ def receivers_of(settings: Settings, client: httpx.Client) -> list[Receiver]:
                 channel = (
                     Webhook(f"webhook-{digest(address, 8)}", web_service(client, settings, address, key))
                     if field == "webhooks"
-                    else apprise_channel(digest(address, 8), expand(address, key), settings.sources.retry_seconds)
+                    else apprise_channel(digest(address, 8), expand(address, key), patience)
                 )
                 if not channel:
                     raise InputError(f"{key}: not an address that Apprise knows")
@@ -63,8 +64,11 @@ def receivers_of(settings: Settings, client: httpx.Client) -> list[Receiver]:
 def web_service(client: httpx.Client, settings: Settings, address: str, key: str) -> Service:
     if not (expanded := expand(address, key)).startswith(("http://", "https://")):
         raise InputError(f"{key}: must start with http:// or https://")
-    timeout = min(_RECEIVER_SECONDS, settings.sources.timeout_seconds)
-    return Service(client, expanded, timeout, settings.sources.retry_seconds)
+    return Service(client, expanded, _timeout_seconds(settings), settings.sources.retry_seconds)
+
+
+def _timeout_seconds(settings: Settings) -> float:
+    return min(_RECEIVER_SECONDS, settings.sources.timeout_seconds)
 
 
 def check_addresses(settings: Settings) -> None:

@@ -88,7 +88,7 @@ def test_many_items_go_on_in_further_messages_and_each_is_sent_once(paged):
     rows = (f"host-{n}-{v},vmm,{v},team-{n}.\n" for n in range(8) for v in ("0.9.0", "1.0.0"))
     paged.inventory("name,engine,version,owner\n" + "".join(rows))
     paged.services.faults["slack"] = lambda _: len(slack_texts(paged.services)) == 1 and (500, {}, "")
-    assert "Not delivered to slack-" in paged.sync().err
+    assert "Not delivered to slack-" in paged.sync(status=3).err
     paged.services.faults.clear()
     paged.sync()
     texts = slack_texts(paged.services)

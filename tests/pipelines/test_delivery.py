@@ -2,8 +2,11 @@ import email
 import email.policy
 import json
 import re
+from functools import partial
+from urllib.parse import urlsplit
 
 import pytest
+import requests
 from aiosmtpd.controller import Controller
 
 from tests.support.receivers import PAGERDUTY, SLACK, point_apprise_at
@@ -11,6 +14,8 @@ from tests.support.records import ESCAPE, GHSA, repository_advisory
 from tests.support.services import free_port
 
 HOSTILE = f"<!channel> ![x](https://example.org/x.png) <img src=x> <b>{ESCAPE}</b>"
+TEAMS_PATH = "/powerautomate/automations/direct/workflows/0a1b/triggers/manual/paths/invoke"
+TEAMS = f"https://acme.0a.environment.api.powerplatform.com:443{TEAMS_PATH}?api-version=1&sv=1.0&sig=secretsignature"
 
 
 @pytest.fixture
@@ -30,19 +35,16 @@ def receivers(world, monkeypatch):
     server = Controller(Handler(), hostname="127.0.0.1", port=port)
     server.start()
     mail = f"mailto://127.0.0.1:{port}?from=pinlag@example.org&to=soc@example.org&mode=insecure"
-    teams = f"workflow://{address.removeprefix('http://')}/workflowid/secretsignature"
-    monkeypatch.setattr("apprise.plugins.workflows.requests.post", _over_plain_http)
-    addresses = json.dumps(["${SLACK_URL}", PAGERDUTY, mail, teams])
+    monkeypatch.setattr("apprise.plugins.workflows.requests.post", partial(_post_on_loopback, address))
+    addresses = json.dumps(["${SLACK_URL}", PAGERDUTY, mail, TEAMS])
     world.configure(alerts=f'webhooks = ["{address}/hook/secretpath"]\napprise = {addresses}')
     yield mailbox
     server.stop()
 
 
-def _over_plain_http(url, **options):
-    """Apprise reaches Teams only by HTTPS, which the loopback receiver does not speak."""
-    import requests
-
-    return requests.request("POST", url.replace("https://127.0.0.1", "http://127.0.0.1"), **options)
+def _post_on_loopback(address, url, **options):
+    """Apprise knows a Teams address by Microsoft's host name. Only that is replaced."""
+    return requests.request("POST", address + urlsplit(url).path, **options)
 
 
 def test_every_channel_gets_the_story_as_plain_text_and_the_summary_pages_nobody(world, receivers):
@@ -59,7 +61,7 @@ def test_every_channel_gets_the_story_as_plain_text_and_the_summary_pages_nobody
     assert "&lt;!channel&gt;" in in_slack
     assert not any(markup in in_slack for markup in ("<!channel>", "<img", "](https"))
     assert all(part in in_slack for part in ("runner", GHSA, "20 days", "is affected", "platform", "vmm to 1.0.1"))
-    in_teams = json.dumps(services.received("workflows")[1])
+    in_teams = json.dumps(services.received("powerautomate")[1])
     assert GHSA in in_teams.replace("\\", "")
     assert "![x]" not in in_teams
     assert [part.get_content_type() for part in receivers[1].walk()] == ["text/plain"]
@@ -82,6 +84,9 @@ def test_a_test_message_reaches_every_channel_and_leaves_no_incident(world, rece
     assert [alert["kind"] for alert in world.services.alerts()] == ["test"]
     assert [event["event_action"] for event in world.services.received("pagerduty")] == ["trigger", "resolve"]
     assert len(receivers) == 1
+    assert [each.path for each in world.services.requests if each.service == "powerautomate"] == [
+        TEAMS_PATH.removeprefix("/powerautomate")
+    ]
     assert world.row("alerts")["state"] == "delivered"
 
 
@@ -100,10 +105,10 @@ def test_a_dead_receiver_loses_nothing_and_holds_up_no_other(world, answer):
     services, address = world.services, world.services.address
     world.configure(alerts=f'webhooks = ["{address}/dead", "{address}/hook"]\nheartbeat = "{address}/beat"')
     services.faults["dead"] = lambda _: answer
-    world.sync()
+    world.sync(status=3)
     services.repository = [repository_advisory()]
-    assert "Not delivered to webhook-" in world.sync().err
-    assert [row["state"] for row in world.rows("alerts")] == ["pending", "pending"]
+    assert "Not delivered to webhook-" in world.sync(status=3).err
+    assert [row["state"] for row in world.rows("alerts", status=3)] == ["pending", "pending"]
     assert (len(services.alerts()), services.received("beat")) == (2, [])
     services.faults.clear()
     world.sync()
@@ -144,7 +149,7 @@ def test_a_channel_that_cannot_work_stops_the_sync_and_names_its_key(world, aler
 
 def test_a_message_that_is_refused_stays_in_the_outbox_and_blocks_no_later_one(world):
     world.services.faults["hook"] = lambda request: request.body["alerts"][0]["kind"] == "summary" and (400, {}, "")
-    world.sync()
+    world.sync(status=3)
     world.services.repository = [repository_advisory()]
-    assert [alert["kind"] for alert in world.news()] == ["exposure"]
-    assert [row["state"] for row in world.rows("alerts")] == ["delivered", "pending"]
+    assert [alert["kind"] for alert in world.news(status=3)] == ["exposure"]
+    assert [row["state"] for row in world.rows("alerts", status=3)] == ["delivered", "pending"]

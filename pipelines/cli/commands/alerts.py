@@ -1,9 +1,11 @@
 """`alerts`: the outbox, and a test message."""
 
+from collections import Counter
 from typing import Annotated
 
 import typer
 
+from pipelines.cli.exits import Exit
 from pipelines.cli.options import (
     AsFormat,
     AsOf,
@@ -14,7 +16,7 @@ from pipelines.cli.options import (
     Vuln,
 )
 from pipelines.cli.reader import Reader
-from pipelines.render import layouts
+from pipelines.render import layouts, words
 
 app = typer.Typer()
 
@@ -41,3 +43,9 @@ def alerts(
         reader.printer.table(layouts.ALERTS, table, "No alerts.")
         waiting = {row.pending_for: row.error for row in table.rows if row.state == "pending"}
         reader.printer.notes(f"Waiting for {names}: {error or 'not tried yet'}" for names, error in waiting.items())
+        missed = Counter(row.retired_for for row in table.rows if row.retired_for)
+        reader.printer.notes(
+            f"Retired, since the settings no longer name it: {names}. It never got {words.count(count, 'alert')}."
+            for names, count in missed.items()
+        )
+    raise typer.Exit(Exit.COULD_NOT_TELL if waiting else Exit.FINE)

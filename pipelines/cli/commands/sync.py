@@ -96,9 +96,11 @@ def sync(
         if not reader.printer.is_for_people:
             reader.printer.notes(words.failures(failed))
     _report_failures(progress.dispatch)
-    for gap in words.capped(progress.dispatch.gaps, _MOST_GAPS, "pinlag alerts --test"):
-        print(words.printable(gap), file=sys.stderr)
-    raise typer.Exit(Exit.COULD_NOT_TELL if failed and status == Exit.FINE else status)
+    gaps = words.capped(progress.dispatch.gaps, _MOST_GAPS, "pinlag alerts --test")
+    for line in (*progress.dispatch.retirements, *gaps):
+        print(words.printable(line), file=sys.stderr)
+    is_incomplete = failed or progress.dispatch.has_undelivered
+    raise typer.Exit(Exit.COULD_NOT_TELL if is_incomplete and status == Exit.FINE else status)
 
 
 def _report_failures(dispatched: Dispatch) -> None:

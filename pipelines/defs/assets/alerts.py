@@ -26,6 +26,8 @@ def alerts(context: dg.AssetExecutionContext, runtime: Runtime, listener: dg.Res
     with shown_in_run(context):
         dispatch = alert_on_news(runtime.workspace, settings, context.job_name)
     context.log.info(f"Alerts raised: {dispatch.raised}. Channels that failed: {len(dispatch.failures)}.")
+    for retirement in dispatch.retirements:
+        context.log.warning(retirement)
     listener.on_dispatch(dispatch)
     with runtime.queries() as queries:
         shown: dict[str, Any] = {
