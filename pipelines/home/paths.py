@@ -13,7 +13,15 @@ from warehouse.files import Files
 from warehouse.published import DamagedError, publication_of, read_only, stamp_of
 
 DEFAULTS = Path(__file__).parent.parent / "defaults"
-_CODE_FOLDERS = ("models", "warehouse", "connectors/advisories", "pipelines/defaults", "pipelines/sources")
+_CODE_FOLDERS = (
+    "models",
+    "warehouse",
+    "connectors/advisories",
+    "connectors/formats",
+    "pipelines/defaults",
+    "pipelines/home",
+    "pipelines/sources",
+)
 
 
 @dataclass(frozen=True)

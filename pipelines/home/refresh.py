@@ -20,7 +20,8 @@ from pipelines.sources.runner import Outcome, sync_sources
 from warehouse.database import Database
 from warehouse.load import raw
 from warehouse.load.core import Shipped, rebuild_core
-from warehouse.published import Stamp, read_only
+from warehouse.load.inputs import inputs_digest, is_built_from, record_inputs, update_looks
+from warehouse.published import Stamp, read_only, stamp_of
 from warehouse.store import locked, writing
 
 _LOG = logging.getLogger(__name__)
@@ -40,16 +41,45 @@ def seeded(workspace: Workspace, settings: Settings, *, publish: bool) -> Iterat
 
 @contextmanager
 def updating(workspace: Workspace, settings: Settings) -> Iterator[Database]:
-    """The store, for a change of its raw data. It is then rebuilt and published."""
+    """The store, for a change of its raw data. It is then brought up to date and published."""
     with seeded(workspace, settings, publish=True) as database:
         yield database
+        was_rebuilt = _derive(database, workspace, settings)
+    _log_published(workspace, was_rebuilt)
+
+
+def rebuild(workspace: Workspace, settings: Settings) -> bool:
+    """False if nothing was new, so that only the times and errors of the last looks were updated."""
+    with seeded(workspace, settings, publish=True) as database:
+        was_rebuilt = _derive(database, workspace, settings)
+    _log_published(workspace, was_rebuilt)
+    return was_rebuilt
+
+
+def _derive(database: Database, workspace: Workspace, settings: Settings) -> bool:
+    """True if it took a rebuild."""
+    now = utc_now()
+    stamp = Stamp(code_digest(), workspace.settings_digest(), str(workspace.config or ""))
+    # The settings as they were loaded: their file, which the stamp goes by, may have been edited since.
+    inputs = partial(inputs_digest, database, settings.model_dump_json(), now.date())
+    is_same_build = stamp_of(database) == stamp
+    with database.transaction():
+        if is_same_build and is_built_from(database, inputs()):
+            update_looks(database)
+            return False
         holdings = raw.holdings(database, all_sources(settings))
-        stamp = Stamp(code_digest(), workspace.settings_digest(), str(workspace.config or ""))
+        catalogue = catalogue_of(holdings, settings, raw.attributions(database))
         shipped = Shipped(study_measurements(), shipped_repos())
-        with database.transaction():
-            catalogue = catalogue_of(holdings, settings, raw.attributions(database))
-            rebuild_core(database, catalogue, holdings, settings, shipped, stamp, utc_now())
-    _LOG.info("Rebuilt and published %s, from %d records", workspace.published, len(holdings.records))
+        rebuild_core(database, catalogue, holdings, settings, shipped, stamp, now)
+        record_inputs(database, inputs())  # taken anew, since a rebuild adds its terms and identities to `raw`
+    return True
+
+
+def _log_published(workspace: Workspace, was_rebuilt: bool) -> None:
+    if was_rebuilt:
+        _LOG.info("Rebuilt and published %s", workspace.published)
+    else:
+        _LOG.info("Skipped the rebuild, since nothing is new. Published %s with the sources' ages", workspace.published)
 
 
 def fetch(
@@ -59,11 +89,6 @@ def fetch(
     open_store = partial(seeded, workspace, settings, publish=False)
     with locked(workspace.home / "store" / "fetch.lock", say_waiting):
         sync_sources(kinds, settings, open_store, workspace.home / "cache", on_outcome)
-
-
-def rebuild(workspace: Workspace, settings: Settings) -> None:
-    with updating(workspace, settings):
-        pass
 
 
 @contextmanager

@@ -44,8 +44,9 @@ _SPECS = [
 @dg.multi_asset(name=REBUILD_STEP, specs=_SPECS, group_name="core")
 def build_core(context: dg.AssetExecutionContext, runtime: Runtime) -> Result:
     with shown_in_run(context):
-        rebuild(runtime.workspace, runtime.settings())
+        was_rebuilt = rebuild(runtime.workspace, runtime.settings())
+    shown = {"rebuild": "Done" if was_rebuilt else "Skipped: nothing is new"}
     with runtime.queries() as queries:
         for spec in _SPECS:
             name = spec.key.path[0]
-            yield metadata.materialized(context, metadata.shape(queries.database, f"core.{name}"), asset=name)
+            yield metadata.materialized(context, shown | metadata.shape(queries.database, f"core.{name}"), asset=name)

@@ -1,7 +1,8 @@
 -- Folds hosts together, so that the metrics' work grows with pools and versions, and not with hosts.
+-- Also runs with no rebuild, after `looks.sql`.
 
 -- One row for each thing that has SLA clocks of its own: a place of a product's pin, or a pool.
-create table core.tracks as
+create or replace table core.tracks as
 select (row_number() over (order by pin_id, subject, pool_key))::integer as track_id, *
 from (
     select pin_id, product as subject, false as is_inventory, null as pool_key from core.pins where inventory is null
@@ -10,7 +11,7 @@ from (
 );
 
 -- One row for each owner and pool that a pin has had, from `joined_on` up to `left_on`. Both may be empty.
-create table core.memberships as
+create or replace table core.memberships as
 with former as (
     select pin_id, pins.inventory, owner as own_owner, moves.pool, moves.pool_key, moved_on as left_on,
         lag(moved_on) over (partition by pin_id order by moved_on) as joined_on
@@ -30,7 +31,7 @@ join core.tracks
     and tracks.pool_key is not distinct from held.pool_key;
 
 -- For a value on which some flaw has no verdict: the pin's last earlier value that had any.
-create table core.earlier_builds as
+create or replace table core.earlier_builds as
 with judged as (
     select build_id, bool_or(verdict = 'unknown' or holds_from is not null) as has_unknown,
         bool_or(verdict <> 'unknown') as has_known
@@ -45,7 +46,7 @@ where later.position > 0 and later.build_id in (select build_id from judged wher
 group by later.pin_id, later.position;
 
 -- One row for each value of each pin under each of its owners and pools, and one for a pin that has no value.
-create view core.members as
+create or replace view core.members as
 select pin_id, product, tracks.subject, is_inventory, track_id, held.own_owner, held.pool, tracks.pool_key,
     -- A host that happens to share a watched product's name is not that product.
     if(is_inventory and product in (select product from core.acceptances except select product from core.products),
@@ -67,7 +68,7 @@ where basis is distinct from 'removed'
     and coalesce(spans.starts_on < left_on, true) and coalesce(spans.ends_on > joined_on, true);
 
 -- The members that differ only in their names. `last_change` is the same in all rows, so that a scan can skip them.
-create table core.cohorts as
+create or replace table core.cohorts as
 with folded as (
     select * exclude (pin_id, product), count(*)::integer as hosts, min(product, 5) as examples
     from core.members
@@ -77,7 +78,7 @@ select *, (select coalesce(max(greatest(starts_on, ends_on)), date '0001-01-01')
 from folded;
 
 -- The cohorts that have not ended, whenever they began. From the `last_change` on, these few answer for all.
-create table core.present_cohorts as
+create or replace table core.present_cohorts as
 select * exclude (
         starts_on, changed_at, seen_since, hosts, examples, begins_in_place, begins_by_move, ends_in_place, ends_by_move
     ),
@@ -89,7 +90,7 @@ where ends_on is null
 group by all;
 
 -- One row for each unbroken stretch of days on which a track had a build under one owner.
-create table core.stretches as
+create or replace table core.stretches as
 -- A host that moves to another pool, or rolls back, brings its past along, so that neither restarts a clock.
 with arrivals as (
     select pin_id, track_id, joined_on as brought_on, build_id as arrived_with
@@ -139,7 +140,7 @@ from numbered
 group by track_id, own_owner, named_host, build_id, earlier_build_id, brought_on, arrived_with, left_with, number;
 
 -- One row for each acceptance and each subject, or single host, that it covers.
-create table core.accepted as
+create or replace table core.accepted as
 select subject, named_host, acceptances.* exclude (product)
 from (select distinct subject, named_host from core.cohorts)
 join core.acceptances on product in (subject, nullif(named_host, ''));
