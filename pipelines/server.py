@@ -11,6 +11,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from pathlib import Path
 
 import dagster as dg
 from filelock import FileLock, Timeout
@@ -19,11 +20,13 @@ from models.errors import InputError
 from pipelines.alerting.dispatch import SYNC_JOB
 from pipelines.defs.automation import SHOW_JOB
 from pipelines.defs.build import run_job
+from pipelines.defs.history import thin_history
 from pipelines.defs.resources import Runtime
 from pipelines.home.paths import DEFAULTS
 
 HOST = "127.0.0.1"
 _STOP_SECONDS = 20
+_THINNING_SECONDS = 600
 _PR_SET_PDEATHSIG = 1
 _LOG_RECORD = re.compile(r"\d{4}-\d\d-\d\d \S+ \S+ - \S+ - (?P<level>[A-Z]+) - ")
 _IN_PROGRESS = [dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING]
@@ -50,6 +53,7 @@ def serve(runtime: Runtime, port: int, say: Callable[[str], None]) -> bool:
         process = _start(runtime, port)
         relay = threading.Thread(target=relay_warnings, args=[process.stderr], daemon=True)
         relay.start()
+        threading.Thread(target=keep_thinning, args=[home, stopping], daemon=True).start()
         try:
             while process.poll() is None and not _is_listening(port) and not stopping.wait(0.2):
                 pass
@@ -73,6 +77,12 @@ def _prepare(runtime: Runtime) -> None:
             instance.report_run_canceled(run, message="pinlag was stopped during this run.")
     # Online, alerts begin with the first live sync, whose findings are then all in the one summary.
     run_job(Runtime.of(runtime.workspace, offline=True), SYNC_JOB if runtime.offline else SHOW_JOB)
+
+
+def keep_thinning(home: Path, stopping: threading.Event) -> None:
+    """Here and not in a job, which would also run in a deployment whose history is not pinlag's to delete."""
+    while not stopping.wait(_THINNING_SECONDS):
+        thin_history(home)
 
 
 def _start(runtime: Runtime, port: int) -> subprocess.Popen[str]:

@@ -10,7 +10,11 @@ concurrency:
 run_monitoring:
   enabled: true
   max_runtime_seconds: 3600
+# Of the schedules' and sensors' ticks. pinlag thins the runs itself.
 retention:
+  schedule:
+    purge_after_days: 30
   sensor:
     purge_after_days:
       skipped: 7
+      failure: 30

@@ -12,6 +12,7 @@ from pipelines.defs.assets.alerts import alerts
 from pipelines.defs.assets.core import build_core
 from pipelines.defs.assets.exposures import exposures_asset
 from pipelines.defs.assets.sources import fetch_sources
+from pipelines.defs.history import thin_history
 from pipelines.defs.resources import Listener, Runtime
 
 _PAGES = (
@@ -90,6 +91,8 @@ def run_job(runtime: Runtime, name: str, listener: Listener = _NOBODY) -> None:
         resources={"runtime": runtime, "listener": listener},
     )
     with _instance(runtime) as instance:
+        if instance.is_persistent:  # first, so that runs that keep failing are thinned too
+            thin_history(runtime.workspace.dagster_home)
         definitions.resolve_job_def(name).execute_in_process(run_config=_QUIET, instance=instance)
 
 
