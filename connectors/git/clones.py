@@ -120,7 +120,7 @@ class Clones:
     """Hands out clones for one run. Safe to share between threads."""
 
     def __init__(self, folder: Path, github_token: str = "") -> None:
-        self._folder, self._remotes = folder, Remotes(github_token)
+        self._folder, self.remotes = folder, Remotes(github_token)
         self._locks: dict[Path, threading.Lock] = {}
 
     def with_branch(self, url: str, branch: str | None, read: Callable[[Clone], T]) -> T:
@@ -137,7 +137,7 @@ class Clones:
         return self._read(url, ["refs/tags/*"], read, is_on_demand=True)
 
     def _read(self, url: str, refspecs: list[str], read: Callable[[Clone], T], is_on_demand: bool = False) -> T:
-        remote = self._remotes[url]
+        remote = self.remotes[url]
         refs = remote.refs_matching([refspec.split(":")[0] for refspec in refspecs])
         if not refs:
             raise SourceError(f"{without_credentials(url)} has no {refspecs[0].split(':')[0]}")

@@ -1,7 +1,6 @@
 """Lists each repository once in a run, and finds how to reach it: with the token or without, and where it has moved."""
 
 import base64
-import logging
 import os
 import re
 import threading
@@ -10,7 +9,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from git import CommandError
 
@@ -18,7 +16,6 @@ from connectors.git.failures import RemoteError, as_remote_error, said_by
 from connectors.git.process import GitTimeoutError, run_git
 from models.errors import without_credentials
 
-_LOG = logging.getLogger(__name__)
 GITHUB = "https://github.com/"
 _PROBE_SECONDS, _LIST_SECONDS = 15, 180
 _NO_REPOSITORY = Path(os.devnull)
@@ -61,8 +58,10 @@ class Remote:
 class Remotes:
     """For the length of one run. Safe to share between threads."""
 
-    def __init__(self, github_token: str = "") -> None:
-        self._token = github_token
+    def __init__(self, github_token: str = "", *, only_branches: bool = False) -> None:
+        self._token, self._flags = github_token, ["--heads"] if only_branches else []
+        # The repositories for which GitHub refused the token, and which answered without it.
+        self.read_without_token: set[str] = set()
         self._locks: dict[str, threading.Lock] = {}
         self._listed: dict[str, Remote | RemoteError] = {}
         self._answering_hosts: set[str] = set()
@@ -75,6 +74,8 @@ class Remotes:
                     self._listed[url] = self._reach(url)
                 except RemoteError as error:
                     self._listed[url] = error
+                except GitTimeoutError as error:
+                    self._listed[url] = RemoteError(str(error))
         if isinstance(listed := self._listed[url], RemoteError):
             raise listed
         return listed
@@ -96,7 +97,7 @@ class Remotes:
             listed = self._listing(Remote(url))
         except CommandError as error:
             raise (as_remote_error(error, remote.address, bool(remote.token)) if has_moved else refusal) from None
-        _LOG.warning("GITHUB_TOKEN was refused for %s, which was read without it", url)
+        self.read_without_token.add(url)
         return listed
 
     def _with_token(self, url: str) -> Remote:
@@ -122,16 +123,13 @@ class Remotes:
             # One silent repository says nothing of the others on its host.
             if len(self._silent_repositories[host]) > 1:
                 raise silent
-            if (refs := self._briefly(remote, [])) is not None:
+            if (refs := self._briefly(remote, self._flags)) is not None:
                 return replace(remote, refs=refs)
             # The whole list may only be long: the server sends every pull request with it.
             if self._briefly(remote, ["--heads"]) is None:
                 self._silent_repositories[host].add(remote.address)
                 raise silent
-        try:
-            return replace(remote, refs=_ls_remote(remote, [], _LIST_SECONDS))
-        except GitTimeoutError as error:
-            raise RemoteError(str(error)) from None
+        return replace(remote, refs=_ls_remote(remote, self._flags, _LIST_SECONDS))
 
     def _briefly(self, remote: Remote, flags: Sequence[str]) -> str | None:
         try:
@@ -144,7 +142,10 @@ class Remotes:
 
 def host_of(url: str) -> str:
     """A repository on disk is its own host."""
-    return urlsplit(url).hostname or (url if url.startswith("file:") else url.partition(":")[0].rpartition("@")[2])
+    if url.startswith(("/", "file:")):
+        return url
+    # Not `urlsplit`, which knows no `git@host:path` and raises on a stray bracket. An IPv6 address has colons.
+    return re.split(r"/|:(?![0-9a-f:]*\])", url.rpartition("@")[2].split("://")[-1].lower())[0]
 
 
 def _ls_remote(remote: Remote, flags: Sequence[str], seconds: float) -> str:

@@ -71,6 +71,8 @@ def sync_sources(
             for results in _gathered(arrivals, len(due), on_outcome):
                 with open_store() as database:
                     _store(database, results, stored.holdings)
+    if refused := sorted(clones.remotes.read_without_token):
+        _LOG.warning("GITHUB_TOKEN was refused, so these were read without it: %s", ", ".join(refused))
 
 
 def _is_due(state: SourceState) -> bool:

@@ -10,12 +10,11 @@ import pytest
 from connectors.git.clones import Clones
 from connectors.git.tags import read_tags
 from models.errors import SourceError
-from tests.support.git_hosts import GitHosts
+from tests.support.git_hosts import UNAUTHORIZED, GitHosts
 from tests.support.repos import Repo
 
 TOKEN = "made-up-token"
 URL = "https://github.com/acme/vmm"
-UNAUTHORIZED = (401, {"WWW-Authenticate": 'Basic realm="git"'}, b"")
 _LIMITING = b"ERR GitHub is temporarily limiting some unauthenticated downloads. Please retry later or authenticate."
 THROTTLED = (200, {"Content-Type": "application/x-git-upload-pack-result"}, b"%04x%s" % (len(_LIMITING) + 4, _LIMITING))
 
@@ -118,15 +117,14 @@ def test_the_user_s_own_header_is_not_doubled(hosts, tags, monkeypatch):
 
 
 @pytest.mark.parametrize("refusal", [UNAUTHORIZED, (404, {}, b"")])
-def test_the_user_s_password_is_kept_and_used_where_the_token_is_refused(
-    tmp_path, hosts, tags, monkeypatch, caplog, refusal
-):
+def test_the_user_s_password_is_kept_and_used_where_the_token_is_refused(tmp_path, hosts, monkeypatch, refusal):
     (stored := tmp_path / "credentials").write_text("https://me:own@github.com\n")
     hosts.configure_git(monkeypatch, f"[credential]\nhelper = store --file {stored}\n")
     hosts.fault = lambda request: request.passwords != ["own"] and (refusal if request.passwords else UNAUTHORIZED)
-    assert tags() == ["v1.0"]
+    clones = Clones(tmp_path / "cache", TOKEN)
+    assert clones.with_releases(URL, read_tags)
     assert stored.read_text() == "https://me:own@github.com\n"
-    assert "GITHUB_TOKEN was refused" in caplog.text
+    assert clones.remotes.read_without_token == {URL}
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,8 @@ import threading
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+UNAUTHORIZED = (401, {"WWW-Authenticate": 'Basic realm="git"'}, b"")
+
 
 @dataclass
 class GitRequest:
