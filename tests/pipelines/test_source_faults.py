@@ -104,7 +104,7 @@ def test_with_no_network_every_source_fails_and_the_snapshot_answers(home):
         home.config.write_text(f'[sources]\n{urls}bulletins = ["{address}"]\nretry_seconds = 0\n')
         said = home.run_apart("sync", status=3).said
     assert "cannot connect" in said
-    assert "arrakis CVE-2026-45782" in said
+    assert "arrakis: cloud-hypervisor 44.0" in said
 
 
 def test_a_silent_git_host_is_given_up_on(world, monkeypatch):
