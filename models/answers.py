@@ -1,7 +1,7 @@
-"""The rows of `check`, `audit` and `classify`. Python makes them, so no view has their columns."""
+"""The rows of `check`, `audit`, `classify` and `doctor`. Python makes them, so no view has their columns."""
 
 from datetime import date
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
     from models.classification import FlawClass, Qualifier
@@ -38,3 +38,11 @@ class ClassRow(NamedTuple):
     qualifier: "Qualifier | None"
     needs_review: bool
     reasons: str
+
+
+class DoctorRow(NamedTuple):
+    check: Literal["settings", "git", "home", "inventory", "key", "network", "channel", "service", "repository"]
+    subject: str
+    state: Literal["ok", "warning", "failed", "not_asked"]
+    detail: str
+    advice: str | None = None

@@ -12,6 +12,7 @@ from typer.main import get_group
 COMMANDS = {
     "sync": ("sync", "Ingest, compute, alert, and show what to do first."),
     "serve": ("sync", "Run Dagster's UI and schedules on loopback."),
+    "doctor": ("doctor", "Check the settings, git, the home, the channels and each service."),
     "status": ("status", "What needs attention, and each source's age."),
     "actions": ("record", "Each upgrade to make, by owner and pool; in markdown, as tickets."),
     "changes": ("record", "What opened, breached, closed, was accepted or went out of sight."),

@@ -17,8 +17,18 @@ _MOST_ROWS = 2000
 _WIDEST_UNBROKEN_WORD = 24
 _STYLES = {
     "red": ("escape", "affected", "frozen", "fails", "failed", "missed", "breach", "critical"),
-    "yellow": ("possibly", "possibly_affected", "unknown", "opaque", "caveats", "undetermined", "stale", "pending"),
-    "green": ("qualifies", "current", "met", "delivered"),
+    "yellow": (
+        "possibly",
+        "possibly_affected",
+        "unknown",
+        "opaque",
+        "caveats",
+        "undetermined",
+        "stale",
+        "pending",
+        "warning",
+    ),
+    "green": ("qualifies", "current", "met", "delivered", "ok"),
 }
 _STYLE_OF = {word: style for style, marked in _STYLES.items() for word in marked}
 

@@ -1,0 +1,1 @@
+"""Checks what a sync needs, and says what to do about each failure. It changes nothing and sends no alert."""
