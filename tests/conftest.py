@@ -17,13 +17,25 @@ settings.register_profile("seeded", derandomize=True, max_examples=150, deadline
 settings.load_profile("seeded")
 
 
-def pytest_xdist_auto_num_workers():
-    """One more than there are cores, since some tests mostly wait."""
-    return (os.cpu_count() or 1) + 1
+def pytest_addoption(parser):
+    parser.addoption("--live", action="store_true", help="Run only the contract tests, which ask the real services.")
 
 
-def pytest_collection_modifyitems(items):
-    """The daemon's test waits minutes for its schedules. Started first, it waits while the others run."""
+def pytest_xdist_auto_num_workers(config):
+    """One more than there are cores, since some tests mostly wait. Only one process can keep to a rate limit."""
+    return 0 if config.getoption("live") else (os.cpu_count() or 1) + 1
+
+
+def pytest_collection_modifyitems(config, items):
+    contracts = [item for item in items if item.get_closest_marker("live")]
+    if config.getoption("live"):
+        # The others would seal the environment for the whole session.
+        config.hook.pytest_deselected(items=[item for item in items if item not in contracts])
+        items[:] = contracts
+    else:
+        for item in contracts:
+            item.add_marker(pytest.mark.skip(reason="it asks the real services; run it with --live"))
+    # The daemon's test waits minutes for its schedules. Started first, it waits while the others run.
     items.sort(key=lambda item: "with_the_daemon" not in item.name)
 
 

@@ -9,7 +9,7 @@ import pytest
 from models.versions.version import parse_version
 from pipelines.home import snapshot
 from tests.support.home import picked
-from tests.support.shared import DATA, MIRROR, SHARED, needs_real_records, table
+from tests.support.shared import DATA, MIRROR, SHARED, needs_real_records, replaying, table
 
 STUDY_DAY, AUGUST = ("--as-of", "2026-05-21"), ("--as-of", "2026-08-22")
 
@@ -26,19 +26,14 @@ def real(request, shipped, made_once):
 
 
 def sync_from_the_replay_server(home, is_live):
-    command = [sys.executable, SHARED / "tools/replay_server.py", "--config", home.config]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as server, pytest.MonkeyPatch.context() as patch:
-        try:
-            server.stdout.readline()
-            skipped = '["pins:codex/bubblewrap"]' if is_live else '["tags", "pins", "ancestry", "carriers"]'
-            home.config.write_text(f"{home.config.read_text()}disabled = {skipped}\n")
-            if is_live:
-                git_config = subprocess.check_output([sys.executable, SHARED / "tools/local_git_config.py", MIRROR])
-                patch.setenv("GIT_CONFIG_GLOBAL", str(home.write("gitconfig", git_config.decode())))
-                patch.setattr(snapshot, "SHIPPED", home.write("empty", '{"pinlag_snapshot": 1, "lines": 0}'))
-            home.run("sync")
-        finally:
-            server.kill()
+    with replaying(home.config), pytest.MonkeyPatch.context() as patch:
+        skipped = '["pins:codex/bubblewrap"]' if is_live else '["tags", "pins", "ancestry", "carriers"]'
+        home.config.write_text(f"{home.config.read_text()}disabled = {skipped}\n")
+        if is_live:
+            git_config = subprocess.check_output([sys.executable, SHARED / "tools/local_git_config.py", MIRROR])
+            patch.setenv("GIT_CONFIG_GLOBAL", str(home.write("gitconfig", git_config.decode())))
+            patch.setattr(snapshot, "SHIPPED", home.write("empty", '{"pinlag_snapshot": 1, "lines": 0}'))
+        home.run("sync")
 
 
 def by(rows, *keys):

@@ -2,6 +2,9 @@
 
 import csv
 import os
+import subprocess
+import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -16,3 +19,15 @@ needs_real_records = pytest.mark.skipif(not DATA.is_dir(), reason="the real reco
 def table(name):
     with (DATA / name).open() as file:
         return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+@contextmanager
+def replaying(config):
+    """Serves the real records on loopback, and writes settings that point there."""
+    command = [sys.executable, SHARED / "tools/replay_server.py", "--config", config]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
+        try:
+            server.stdout.readline()
+            yield
+        finally:
+            server.kill()
