@@ -1,13 +1,13 @@
 """Decides whether a pinned build has a flaw. A build may be a release, a commit between releases, or a package."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 
 from models.flaws.affected import AffectedVersions
 from models.flaws.verdicts import EXPOSED, Judgement, Verdict, fix_commits_text, judge_release
 from models.versions.history import CommitProof
-from models.versions.lineage import Lineage
+from models.versions.lineage import Lineage, StatedBuild
 from models.versions.packages.answer import DistroAnswer, ask_distro, why_unread
 from models.versions.placement import Placement, place
 from models.versions.spelling import parse_spelling
@@ -36,6 +36,12 @@ def judge(
         if judgement.verdict != "not_affected":
             remarks += [_MAY_BE_BACKPORTED if placement.is_repackaged else None, why_unread(distro) if distro else None]
     return replace(judgement, reason="; ".join(filter(None, [judgement.reason, *remarks])))
+
+
+def is_only_a_release(pinned: str, placement: Placement, stated: Iterable[StatedBuild]) -> bool:
+    """Whether `judge` would only add its note to its release's verdicts. `stated` are the flaws' `fixed_builds`."""
+    is_exact = placement.kind == "release" and set(placement.bounds) == {placement.version}
+    return is_exact and not placement.proof and not any(each.matches(pinned) for each in stated)
 
 
 def _with_distro_answer(upstream: Judgement, answer: DistroAnswer) -> Judgement:

@@ -1,14 +1,19 @@
 """Judges an engine that comes inside a carrier, and finds the carrier's releases that close its flaws."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache, cached_property
+from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from models.flaws.affected import AffectedVersions
-from models.flaws.builds import judge
-from models.flaws.upgrades import Candidate
+from models.flaws.builds import is_only_a_release, judge
+from models.flaws.runs import ReleaseVerdicts
+from models.flaws.upgrades import Availability, FlawedReleases, above, upgrade_on, upgrades_over_time
 from models.flaws.verdicts import EXPOSED, Judgement
 from models.versions.carriers import CarrierHistory, CarrierRelease
 from models.versions.lineage import Lineage
@@ -90,42 +95,87 @@ class Carried:
         )
 
 
-class EngineFlaws(NamedTuple):
-    lineage: Lineage
-    # By the flaw's id in the warehouse.
-    flaws: Mapping[int, AffectedVersions]
+class Cargo(NamedTuple):
+    """The flaws that what a release ships is clear of, has fixed, and is exposed to."""
 
-
-class JudgedRelease(NamedTuple):
-    candidate: Candidate
+    clear_of: frozenset[int]
+    fixes: frozenset[int]
     exposed_to: frozenset[int]
 
 
-def judge_releases(history: CarrierHistory, engines: Mapping[str, EngineFlaws], today: date) -> Iterator[JudgedRelease]:
-    """Each release of a carrier against the flaws of all that it ships. A default counts as shipped."""
+class EngineFlaws:
+    """An engine's flaws, by their ids in the warehouse. A version is judged once, however many carriers ship it."""
 
-    @cache
-    def judged(engine: str, version: str) -> dict[int, Judgement]:
-        lineage, flaws = engines[engine]
-        placement = place(lineage, version, today)
-        return {flaw_id: judge(version, placement, affected, lineage) for flaw_id, affected in flaws.items()}
+    def __init__(self, lineage: Lineage, flaws: Mapping[int, ReleaseVerdicts], today: date) -> None:
+        self.lineage, self.flaws, self._today = lineage, flaws, today
+        self.stated_builds = {build for each in flaws.values() for build in each.affected.fixed_builds}
+        self.cargo = cache(self._cargo)
 
-    @cache
-    def summed(shipped: Sequence[tuple[str, str]]) -> tuple[frozenset[int], frozenset[int], frozenset[int]]:
-        found = [item for engine, version in shipped for item in judged(engine, version).items()]
-        not_clear = {flaw_id for flaw_id, each in found if each.verdict != "not_affected"}
-        return (
-            frozenset(flaw_id for flaw_id, _ in found) - not_clear,
-            frozenset(flaw_id for flaw_id, each in found if each.has_fix) - not_clear,
-            frozenset(flaw_id for flaw_id, each in found if each.verdict in EXPOSED),
+    def _cargo(self, version: str) -> Cargo:
+        placement = place(self.lineage, version, self._today)
+        if placement.version and is_only_a_release(version, placement, self.stated_builds):
+            judged = {flaw_id: each.of(placement.version) for flaw_id, each in self.flaws.items()}
+        else:
+            judged = {i: judge(version, placement, each.affected, self.lineage) for i, each in self.flaws.items()}
+        return Cargo(
+            frozenset(flaw_id for flaw_id, each in judged.items() if each.verdict == "not_affected"),
+            frozenset(flaw_id for flaw_id, each in judged.items() if each.has_fix),
+            frozenset(flaw_id for flaw_id, each in judged.items() if each.verdict in EXPOSED),
         )
 
-    for release in history.releases:
-        shipped = tuple((engine, each) for engine in history.engines for each in release.ships.get(engine, ()))
-        clear_of, fixes, exposed_to = summed(shipped)
-        yield JudgedRelease(Candidate(release.version, release.released, clear_of, fixes), exposed_to)
+
+class JudgedCarrier:
+    """Each release of a carrier against the flaws of all that it ships. A default counts as shipped."""
+
+    def __init__(self, history: CarrierHistory, engines: Mapping[str, EngineFlaws], known_from: Mapping[int, date]):
+        self.history, self._known_from = history, known_from
+        shipped = [
+            tuple((engine, each) for engine in history.engines for each in release.ships.get(engine, ()))
+            for release in history.releases
+        ]
+        distinct = {each: _together(each, engines) for each in dict.fromkeys(shipped)}
+        # One for each release.
+        self.cargoes = [distinct[each] for each in shipped]
+        self._offered = Availability([release.released for release in history.releases])
+
+    def upgrades_over_time(self, release: Version) -> list[tuple[date, Version, Cargo]]:
+        since = min(self._known_from.values())
+        changes = upgrades_over_time([self._position(release)], self._offered, list(self._flaws.values()), since)
+        return [(day, self.history.releases[upgrade].version, self.cargoes[upgrade]) for _, day, upgrade in changes]
+
+    def upgrade_on(self, day: date, release: Version) -> tuple[Version, Cargo] | None:
+        upgrade = upgrade_on(day, self._position(release), self._offered, list(self._flaws.values()))
+        return None if upgrade is None else (self.history.releases[upgrade].version, self.cargoes[upgrade])
+
+    def first_closed_on(self, flaw_id: int, release: Version) -> date | None:
+        """The first day on which a higher release of the carrier was without the flaw."""
+        flaw = self._flaws.get(flaw_id)
+        return self._offered.first_day(above(self._position(release), flaw.clear)) if flaw else None
+
+    def _position(self, release: Version) -> int:
+        """Of several tags for one version, the last."""
+        return bisect(self.history.releases, release.order, key=attrgetter("version.order")) - 1
+
+    @cached_property
+    def _flaws(self) -> dict[int, FlawedReleases]:
+        clear, fixed = _runs([each.clear_of for each in self.cargoes]), _runs([each.fixes for each in self.cargoes])
+        return {each: FlawedReleases(self._known_from[each], runs, fixed[each]) for each, runs in clear.items()}
 
 
-def first_closed_on(flaw_id: int, release: Version, candidates: Sequence[Candidate]) -> date | None:
-    """The first day on which a higher release of the carrier was without the flaw."""
-    return min((c.available_on for c in candidates if c.version > release and flaw_id in c.clear_of), default=None)
+def _together(shipped: Sequence[tuple[str, str]], engines: Mapping[str, EngineFlaws]) -> Cargo:
+    cargoes = [(engines[engine].flaws.keys(), engines[engine].cargo(version)) for engine, version in shipped]
+    not_clear = frozenset[int]().union(*(flaws - cargo.clear_of for flaws, cargo in cargoes))
+    clear_of, fixes, exposed_to = (frozenset[int]().union(*(cargo[n] for _, cargo in cargoes)) for n in range(3))
+    return Cargo(clear_of - not_clear, fixes - not_clear, exposed_to)
+
+
+def _runs(flaws_by_position: Sequence[frozenset[int]]) -> defaultdict[int, list[range]]:
+    """For each flaw, the runs of positions that list it."""
+    runs: defaultdict[int, list[range]] = defaultdict(list)
+    starts: dict[int, int] = {}
+    for position, (before, flaws) in enumerate(pairwise([frozenset(), *flaws_by_position, frozenset()])):
+        if flaws is not before:
+            starts |= dict.fromkeys(flaws - before, position)
+            for flaw_id in before - flaws:
+                runs[flaw_id].append(range(starts[flaw_id], position))
+    return runs

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
-from models.flaws.affected import AffectedVersions
-from models.flaws.verdicts import EXPOSED, judge_release
+from models.flaws.runs import ReleaseVerdicts
+from models.flaws.verdicts import EXPOSED
 from models.versions.lineage import Lineage, Release
 from models.versions.version import Version, parse_tag
 
@@ -17,23 +17,24 @@ class Fix:
     is_whole: bool = True
 
 
-def fixes_of(affected: AffectedVersions, lineage: Lineage) -> list[Fix]:
+def fixes_of(verdicts: ReleaseVerdicts) -> list[Fix]:
+    affected, lineage = verdicts.affected, verdicts.lineage
     proofs = [lineage.proof_of(commit) for commit in affected.fix_commits]
     firsts = [parse_tag(proof.first_release or "") if proof else None for proof in proofs]
     released = sorted({version for version in firsts if version})
     if released and all(firsts):
         return [_fix(version, lineage, version == released[-1], is_named=False) for version in released]
     partial = [_fix(version, lineage, is_whole=False, is_named=False) for version in released]
-    return partial + [_fix(version, lineage) for version in affected.fixes or _inferred(affected, lineage)]
+    return partial + [_fix(version, lineage) for version in affected.fixes or _inferred(verdicts)]
 
 
-def _inferred(affected: AffectedVersions, lineage: Lineage) -> list[Version]:
+def _inferred(verdicts: ReleaseVerdicts) -> list[Version]:
     """Where records name only the last affected version, the release after it brought the fix."""
-    judged = [(r.version, judge_release(r.version, affected, lineage).verdict) for r in lineage.releases]
+    versions = verdicts.lineage.versions
     return [
-        version
-        for (_, before), (version, verdict) in pairwise(judged)
-        if before in EXPOSED and verdict == "not_affected"
+        versions[run.positions.start]
+        for before, run in pairwise(verdicts.runs(versions))
+        if before.judgement.verdict in EXPOSED and run.judgement.verdict == "not_affected"
     ]
 
 

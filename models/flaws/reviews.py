@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from models.advisories.record import ORIGIN_NAMES, RANGE_OF_COMMITS
 from models.flaws.flaw import Flaw
 from models.flaws.precedence import ParsedClaim
-from models.flaws.verdicts import EXPOSED, judge_release
-from models.versions.lineage import Lineage
-from models.versions.version import Version
+from models.flaws.runs import ReleaseVerdicts
+from models.flaws.verdicts import EXPOSED
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ def reviews(flaw: Flaw) -> Iterator[Review]:
         yield Review("range", "no record gives a range or a fix", True)
 
 
-def disagreements(flaw: Flaw, lineage: Lineage) -> Iterator[str]:
+def disagreements(flaw: Flaw, settled: ReleaseVerdicts) -> Iterator[str]:
     dates = sorted({(r.published.date(), r.database) for r in flaw.counted_records if r.published})
     if len({day for day, _ in dates}) > 1:
         yield f"date: {', '.join(f'{database} {day}' for day, database in dates)}; the earliest counts"
@@ -52,27 +51,24 @@ def disagreements(flaw: Flaw, lineage: Lineage) -> Iterator[str]:
     if flaw.rating and len({severity for _, severity in ratings}) > 1:
         said = ", ".join(f"{ORIGIN_NAMES[origin]} {severity}" for origin, severity in sorted(ratings))
         yield f"severity: {said}; {ORIGIN_NAMES[flaw.rating.origin]} wins"
-    # Ranges are compared by the releases that they hold, since one range has many spellings.
-    settled = {
-        r.version: judge_release(r.version, flaw.affected_versions, lineage).verdict in EXPOSED
-        for r in lineage.releases
-    }
     for parsed in flaw.parsed_claims:
         if parsed.intervals or parsed.fixes:
-            yield from _range_disagreements(parsed, settled, bool(flaw.affected_versions.fix_commits), lineage)
+            yield from _range_disagreements(parsed, settled)
 
 
-def _range_disagreements(
-    parsed: ParsedClaim, settled: dict[Version, bool], is_by_commits: bool, lineage: Lineage
-) -> Iterator[str]:
-    differences, affected = [], parsed.as_affected()
-    for version, ours in settled.items():
+def _range_disagreements(parsed: ParsedClaim, settled: ReleaseVerdicts) -> Iterator[str]:
+    """Ranges are compared by the releases that they hold, since one range has many spellings."""
+    claimed, versions = ReleaseVerdicts(parsed.as_affected(), settled.lineage), settled.lineage.versions
+    differences = []
+    for start, stop in pairwise(sorted(settled.edges(versions) | claimed.edges(versions))):
+        version = versions[start]
+        ours = settled.of(version).verdict in EXPOSED
         if parsed.intervals:
             theirs = any(version in interval for interval in parsed.intervals)
         else:  # a fix with no range says nothing of where the flaw began
-            theirs = judge_release(version, affected, lineage).verdict in EXPOSED and (ours or is_by_commits)
-        differences.append((None if ours == theirs else theirs, str(version)))
+            theirs = claimed.of(version).verdict in EXPOSED and (ours or bool(settled.affected.fix_commits))
+        differences += [(None if ours == theirs else theirs, versions[end]) for end in (start, stop - 1)]
     for theirs, wording in ((True, "includes {}, which pinlag clears"), (False, "omits {}, which has the flaw")):
         runs = [[v for _, v in run] for key, run in groupby(differences, lambda d: d[0]) if key is theirs]
-        if spans := [run[0] if len(run) == 1 else f"{run[0]} to {run[-1]}" for run in runs]:
+        if spans := [str(run[0]) if run[0] == run[-1] else f"{run[0]} to {run[-1]}" for run in runs]:
             yield f"range: {parsed.source} {wording.format(', '.join(spans))}"

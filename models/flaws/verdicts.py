@@ -1,7 +1,9 @@
 """Decides whether one release has one flaw, and says why. Doubt never becomes `not_affected`."""
 
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Literal
 
 from models.flaws.affected import AffectedVersions
@@ -23,6 +25,7 @@ class Judgement:
 
 
 def judge_release(version: Version, affected: AffectedVersions, lineage: Lineage) -> Judgement:
+    """Whatever the answer depends on must be a boundary in `runs`."""
     if affected.is_complete and all(interval.starts_after(version) for interval in affected.intervals):
         lowest = min(interval.lower for interval in affected.intervals if interval.lower)
         return Judgement("not_affected", f"predates the flaw, which came with {lowest} ({affected.range_source})")
@@ -41,8 +44,22 @@ def _was_cut_before_the_fix(version: Version, affected: AffectedVersions, lineag
         return False
     if any(fix.line(lineage.line_parts) == line for fix in affected.fixes):
         return False
-    fixed = [lineage.tagged[fix] for fix in affected.fixes if fix in lineage.tagged]
-    return all(release.stamp < each.stamp for each in fixed) if fixed else not version.is_stable
+    first_fixed = _first_fixed_stamp(affected, lineage)
+    return release.stamp < first_fixed if first_fixed else not version.is_stable
+
+
+def tagged_before_the_fix(affected: AffectedVersions, lineage: Lineage) -> list[Version]:
+    """The only versions above a fix that may have been cut before it."""
+    if not affected.fixes:
+        return []
+    lowest, first_fixed = min(affected.fixes), _first_fixed_stamp(affected, lineage)
+    doubted = lineage.releases if first_fixed and not affected.is_complete else lineage.pre_releases
+    higher = doubted[bisect(doubted, lowest.order, key=attrgetter("version.order")) :]
+    return [release.version for release in higher if not first_fixed or release.stamp < first_fixed]
+
+
+def _first_fixed_stamp(affected: AffectedVersions, lineage: Lineage) -> str | None:
+    return min((release.stamp for release in map(lineage.tagged.get, affected.fixes) if release), default=None)
 
 
 def release_contains(version: Version, proof: CommitProof) -> bool:

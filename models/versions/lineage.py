@@ -1,9 +1,11 @@
 """An engine's releases in version order, and what is known of the builds among them."""
 
 import json
+from bisect import bisect_left
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
+from operator import attrgetter
 from typing import Self
 
 from models.versions.history import CommitProof, same_commit
@@ -77,6 +79,14 @@ class Lineage:
         return {release.version: release for release in self.releases}
 
     @cached_property
+    def versions(self) -> list[Version]:
+        return [release.version for release in self.releases]
+
+    @cached_property
+    def pre_releases(self) -> list[Release]:
+        return [release for release in self.releases if not release.version.is_stable]
+
+    @cached_property
     def known_versions(self) -> list[Version]:
         """The tags, and the named fixes whose tag has not been seen, in order."""
         return sorted({*self.tagged, *self.named_fixes})
@@ -103,4 +113,5 @@ class Lineage:
         """The first release that is at least this version, or that follows this untagged commit."""
         if version.is_zero and version.stamp:
             return next((release for release in self.releases if release.stamp >= version.stamp), None)
-        return next((release for release in self.releases if release.version >= version), None)
+        position = bisect_left(self.releases, version.order, key=attrgetter("version.order"))
+        return self.releases[position] if position < len(self.releases) else None

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Self
 
 _STAGES = {"dev": 0, "wip": 0, "alpha": 1, "a": 1, "beta": 2, "b": 2, "pre": 2, "rc": 3}
@@ -42,6 +42,11 @@ class Version:
         """The stable release with these numbers."""
         shown = numbers[: 3 if not any(numbers[3:]) else 4]
         return cls(_padded(numbers), text=".".join(map(str, shown)))
+
+    @cached_property
+    def order(self) -> tuple[tuple[int, ...], int, int, str, None]:
+        """Sorts as the version does, and faster. Without its last part, it sorts just before."""
+        return self.numbers, self.stage, self.count, self.stamp, None
 
     @property
     def is_stable(self) -> bool:

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from models.flaws.reviews import disagreements, reviews
+from models.flaws.runs import ReleaseVerdicts
 from tests.support.records import (
     CVE,
     GHSA,
@@ -45,7 +46,7 @@ def test_disagreements_are_settled_and_stay_visible():
     lineage = lineage_of("v1.0.0", "v1.0.1", "v1.0.2")
     flaw, _ = flaws_of(RECORDS, lineage)
     assert (flaw.disclosed, flaw.rating.severity) == (day(20), "low")
-    date, severity, extent = disagreements(flaw, lineage)
+    date, severity, extent = disagreements(flaw, ReleaseVerdicts(flaw.affected_versions, lineage))
     assert f"nvd {day(2)}" in date
     assert "GitHub database high" in severity
     assert extent == "range: GitHub database includes 1.0.1, which pinlag clears"

@@ -35,7 +35,7 @@ OWNERS = {
     **{table: ["verdicts"] for table in ("builds", "verdicts", "upgrades", "stretches")},
     **{table: filling(table) for table in ("leads", "measurements")},
     **{table: [] for table in ("build", "products", "terms", "thresholds")},
-    **{table: ["carrier_releases"] for table in ("carriers", "carrier_releases")},
+    **{table: ["carrier_releases"] for table in ("carriers", "carrier_releases", "cargoes")},
     "sources": ["source_ages"],
 }
 

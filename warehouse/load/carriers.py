@@ -1,11 +1,11 @@
 """Loads the carriers' releases, with the flaws that each has and is clear of."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
+from functools import cache
 
-from models.flaws.carried import EngineFlaws, JudgedRelease, first_closed_on, judge_releases
+from models.flaws.carried import Cargo, EngineFlaws, JudgedCarrier
 from models.flaws.catalogue import Catalogue
-from models.flaws.upgrades import Candidate, upgrades_over_time
 from models.settings.names import carrier_names
 from models.settings.schema import Settings
 from models.sources import Holdings
@@ -16,21 +16,17 @@ from warehouse.load.flaws import LoadedFlaw
 
 
 class LoadedCarrier:
-    def __init__(self, history: CarrierHistory, releases: list[JudgedRelease], known_from: Mapping[int, date]) -> None:
-        self.history, self._known_from = history, known_from
-        self._candidates = [release.candidate for release in releases]
-        self._upgrades: dict[Version, list[tuple[date, Candidate]]] = {}
+    def __init__(self, judged: JudgedCarrier) -> None:
+        self.history, self._judged = judged.history, judged
+        self._upgrades = cache(judged.upgrades_over_time)
 
     def advice(self, release: Version, flaw_id: int) -> Row:
         """From each day on, the release to move to. It is null while the advised one does not close this flaw."""
-        if release not in self._upgrades:
-            changes = upgrades_over_time([release], self._candidates, self._known_from)
-            self._upgrades[release] = [(day, upgrade) for _, day, upgrade in changes]
         return {
-            "carrier_fix_on": first_closed_on(flaw_id, release, self._candidates),
+            "carrier_fix_on": self._judged.first_closed_on(flaw_id, release),
             "carrier_advice": [
-                {"advised_from": day, "release": str(upgrade.version) if flaw_id in upgrade.clear_of else None}
-                for day, upgrade in self._upgrades[release]
+                {"advised_from": day, "release": str(upgrade) if flaw_id in cargo.clear_of else None}
+                for day, upgrade, cargo in self._upgrades(release)
             ],
         }
 
@@ -44,14 +40,13 @@ def load_carriers(
     today: date,
 ) -> dict[str, LoadedCarrier]:
     engines = {
-        name: EngineFlaws(
-            lineage, {each.flaw_id: each.flaw.affected_versions for each in flaws if each.flaw.engine == name}
-        )
+        name: EngineFlaws(lineage, {each.flaw_id: each.verdicts for each in flaws if each.flaw.engine == name}, today)
         for name, lineage in catalogue.lineages.items()
     }
     known_from = {each.flaw_id: each.known_from for each in flaws}
     loaded, carrier_rows = {}, []
     release_rows: list[Row] = []
+    cargo_ids: dict[Cargo, int] = {}
     for name, carrier in settings.carriers.items():
         shipments = [
             each for source in holdings.sources if source.carrier == name for each in holdings.of(source).shipments
@@ -65,9 +60,9 @@ def load_carriers(
             patterns,
             CarrierHistory.condensed(shipments),
         )
-        releases = list(judge_releases(history, engines, today))
-        loaded[name] = LoadedCarrier(history, releases, known_from)
-        release_rows += _release_rows(history, releases)
+        judged = JudgedCarrier(history, engines, known_from)
+        loaded[name] = LoadedCarrier(judged)
+        release_rows += _release_rows(history, [cargo_ids.setdefault(each, len(cargo_ids)) for each in judged.cargoes])
         carrier_rows.append(
             {
                 "carrier": name,
@@ -80,11 +75,18 @@ def load_carriers(
         )
     database.insert("core.carriers", carrier_rows)
     database.insert("core.carrier_releases", release_rows)
+    database.insert(
+        "core.cargoes",
+        (
+            {"cargo_id": cargo_id, "clear_of": sorted(cargo.clear_of), "exposed_to": sorted(cargo.exposed_to)}
+            for cargo, cargo_id in cargo_ids.items()
+        ),
+    )
     return loaded
 
 
-def _release_rows(history: CarrierHistory, judged: Sequence[JudgedRelease]) -> Iterator[Row]:
-    for rank, (release, (candidate, exposed_to)) in enumerate(zip(history.releases, judged, strict=True)):
+def _release_rows(history: CarrierHistory, cargo_ids: Sequence[int]) -> Iterator[Row]:
+    for rank, (release, cargo_id) in enumerate(zip(history.releases, cargo_ids, strict=True)):
         yield {
             "carrier": history.name,
             "rank": rank,
@@ -96,6 +98,5 @@ def _release_rows(history: CarrierHistory, judged: Sequence[JudgedRelease]) -> I
                 for engine in history.engines
                 for version in release.ships.get(engine) or (None,)
             ],
-            "clear_of": sorted(candidate.clear_of),
-            "exposed_to": sorted(exposed_to),
+            "cargo_id": cargo_id,
         }

@@ -14,6 +14,7 @@ from models.flaws.fixes import Fix, fixes_of
 from models.flaws.flaw import Flaw
 from models.flaws.precedence import claims_on
 from models.flaws.reviews import disagreements, reviews
+from models.flaws.runs import ReleaseVerdicts
 from models.settings.names import all_names
 from models.settings.schema import Settings
 from models.sources import IMPORTED, Holdings, Source
@@ -31,6 +32,7 @@ _VECTOR_PRECONDITIONS = {
 class LoadedFlaw:
     flaw_id: int
     flaw: Flaw
+    verdicts: ReleaseVerdicts
     fixes: list[Fix]
     known_from: date
     exploited_on: date | None
@@ -49,7 +51,8 @@ def load_flaws(
     loaded, review_rows = [], [*_set_aside_reviews(holdings, settings), *_date_reviews(catalogue)]
     for flaw_id, flaw in enumerate(catalogue.flaws):
         lineage = catalogue.lineages.get(flaw.engine or "")
-        fixes = fixes_of(flaw.affected_versions, lineage) if lineage else []
+        verdicts = lineage and ReleaseVerdicts(flaw.affected_versions, lineage)
+        fixes = fixes_of(verdicts) if verdicts else []
         released = [catalogue.release_dates[flaw.engine or ""][fix.version] for fix in fixes if fix.release]
         seen = min(first_seen.get(record.id, now) for record in flaw.records).date()
         known_from = flaw.disclosed or min(released, default=seen)
@@ -68,12 +71,12 @@ def load_flaws(
                 "flaw_id": flaw_id,
                 "exploited_on": exploited_on,
                 "epss": forecasts.get(flaw.name),
-                "disagreements": list(dict.fromkeys(disagreements(flaw, lineage))) if lineage else [],
+                "disagreements": list(dict.fromkeys(disagreements(flaw, verdicts))) if verdicts else [],
             }
         )
         review_rows += [shared | asdict(review) for review in reviews(flaw)]
-        if flaw.state == "active":
-            loaded.append(LoadedFlaw(flaw_id, flaw, fixes, known_from, exploited_on))
+        if verdicts and flaw.state == "active":
+            loaded.append(LoadedFlaw(flaw_id, flaw, verdicts, fixes, known_from, exploited_on))
     new_identities = sorted({row["identity"] for row in flaw_rows} - identities.keys())
     database.insert("raw.flaw_identities", ({"id": each, "first_seen": now} for each in new_identities))
     database.insert("core.flaws", flaw_rows)

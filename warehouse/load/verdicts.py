@@ -7,11 +7,11 @@ from datetime import date, datetime
 from itertools import zip_longest
 from typing import NamedTuple
 
-from models.flaws.builds import WORST_FIRST, distro_upgrades, judge, judge_rolling
+from models.flaws.builds import WORST_FIRST, distro_upgrades, is_only_a_release, judge, judge_rolling
 from models.flaws.carried import Carried, how_to_tell
 from models.flaws.catalogue import Catalogue
-from models.flaws.upgrades import Candidate, upgrades_over_time
-from models.flaws.verdicts import EXPOSED, Judgement, judge_release
+from models.flaws.upgrades import Availability, FlawedReleases, above, upgrades_over_time
+from models.flaws.verdicts import EXPOSED, Judgement
 from models.rows import PinBasis
 from models.thresholds import CURRENT_DAYS, FROZEN_DAYS, WINDOW_MONTHS
 from models.versions.lineage import Lineage
@@ -22,6 +22,16 @@ from warehouse.load.carriers import LoadedCarrier
 from warehouse.load.flaws import LoadedFlaw
 
 _UNPLACED = {"vanished": "the pin has vanished", "removed": "the host or the file was removed", "rolling": "rolling"}
+
+_VERDICTS_ON_RELEASES = """
+    insert into core.verdicts by name
+    select build_id, flaw_id, verdict, reason, label, engine, rank as from_rank, fix_available_on, engine_version
+    from core.builds
+    join (select flaw_id, engine from core.flaws) using (engine)
+    join core.release_verdicts using (flaw_id)
+    where rank between first_rank and last_rank and build_id in (select unnest(?::integer[]))
+    order by build_id, flaw_id
+"""
 
 
 class _Build(NamedTuple):
@@ -56,6 +66,7 @@ def load_verdicts(
     database.insert("core.thresholds", [thresholds])
     builds = database.fetch(_Build, "select distinct on (build_id) * from core.pin_spans order by build_id")
     tables: defaultdict[str, list[Row]] = defaultdict(list)
+    plain_builds: list[int] = []
     for name, lineage in catalogue.lineages.items():
         own_builds = [
             (build, list(_placed(build, lineage, carriers, today))) for build in builds if build.engine == name
@@ -68,8 +79,10 @@ def load_verdicts(
         tables["builds"] += engine.builds()
         tables["verdicts"] += engine.verdicts()
         tables["upgrades"] += engine.upgrades()
+        plain_builds += engine.plain_builds
     for table, rows in tables.items():
         database.insert(f"core.{table}", rows)
+    database.execute(_VERDICTS_ON_RELEASES, plain_builds)
 
 
 def _placed(build: _Build, lineage: Lineage, carriers: Mapping[str, LoadedCarrier], today: date) -> Iterator[_Placed]:
@@ -108,11 +121,22 @@ class _EngineRows:
             for fix in loaded.fixes:
                 self._available_on.setdefault(fix.version, loaded.known_from)
         self._pinned = {version for _, values in builds for each in values if (version := each.placement.version)}
-        self._rank = {version: rank for rank, version in enumerate(sorted({*self._available_on, *self._pinned}))}
+        self._ranked = sorted({*self._available_on, *self._pinned})
+        self._rank = {version: rank for rank, version in enumerate(self._ranked)}
         self._spelling = {version: str(version) for version in self._available_on}
-        self._of_release = {
-            loaded.flaw_id: {v: judge_release(v, loaded.flaw.affected_versions, lineage) for v in self._available_on}
-            for loaded in flaws
+        self._available = Availability([self._available_on.get(version) for version in self._ranked])
+        self._released = Availability([released_on.get(version) for version in self._ranked])
+        self._runs = {loaded.flaw_id: loaded.verdicts.runs(self._ranked) for loaded in flaws}
+        self._fixed = {
+            flaw_id: [run.positions for run in runs if run.judgement.has_fix] for flaw_id, runs in self._runs.items()
+        }
+        stated = {each for loaded in flaws for each in loaded.flaw.affected_versions.fixed_builds}
+        # Their verdicts are their release's, word for word, so SQL copies them.
+        self.plain_builds = {
+            build.build_id
+            for build, (first, *others) in builds
+            if not (others or build.carrier or build.names_carrier or first.placement.note)
+            and is_only_a_release(first.value or "", first.placement, stated)
         }
 
     def releases(self) -> Iterator[Row]:
@@ -130,13 +154,16 @@ class _EngineRows:
             }
 
     def release_verdicts(self) -> Iterator[Row]:
-        for flaw_id, judgements in self._of_release.items():
-            for version, judgement in judgements.items():
+        for loaded in self._flaws:
+            for ranks, judgement in self._runs[loaded.flaw_id]:
                 yield {
-                    "flaw_id": flaw_id,
-                    "rank": self._rank[version],
-                    "is_clear": judgement.verdict == "not_affected",
+                    "flaw_id": loaded.flaw_id,
+                    "first_rank": ranks[0],
+                    "last_rank": ranks[-1],
+                    "verdict": judgement.verdict,
+                    "reason": judgement.reason,
                     "has_fix": judgement.has_fix,
+                    "fix_available_on": self._fix_available_on(ranks[0], judgement, loaded),
                 }
 
     def fixes(self) -> Iterator[Row]:
@@ -180,6 +207,8 @@ class _EngineRows:
         """Of several versions in one place, the one with the worst verdict stands for it."""
         affected = [loaded.flaw.affected_versions for loaded in self._flaws]
         for build, values in self._builds:
+            if build.build_id in self.plain_builds:
+                continue
             judged = [[self._judge(build, each, loaded) for loaded in self._flaws] for each in values]
             distro_builds = [distro_upgrades(each, affected, self._lineage, build.distro) for each in judged]
             for position, loaded in enumerate(self._flaws):
@@ -197,7 +226,7 @@ class _EngineRows:
                     "engine": build.engine,
                     "from_rank": version and self._rank[version],
                     "holds_from": self._first_fixed_release_on(loaded) if build.basis == "rolling" else None,
-                    "fix_available_on": version and self._fix_available_on(version, loaded),
+                    "fix_available_on": version and self._fix_available_on(self._rank[version], judgement, loaded),
                     "distro_upgrade": distro_builds[worst][position],
                     "carrier": build.carrier,
                     **self._versions(build, values[worst]),
@@ -205,15 +234,25 @@ class _EngineRows:
                 }
 
     def upgrades(self) -> Iterator[Row]:
-        candidates = [self._candidate(version) for version in self._available_on if version.is_stable]
-        known_from = {loaded.flaw_id: loaded.known_from for loaded in self._flaws}
-        for version, day, upgrade in upgrades_over_time(sorted(self._pinned), candidates, known_from):
+        if not self._flaws:
+            return
+        stable = Availability([self._available_on.get(each) if each.is_stable else None for each in self._ranked])
+        flaws = [
+            FlawedReleases(
+                loaded.known_from,
+                [run.positions for run in self._runs[loaded.flaw_id] if run.judgement.verdict == "not_affected"],
+                self._fixed[loaded.flaw_id],
+            )
+            for loaded in self._flaws
+        ]
+        pinned, since = map(self._rank.__getitem__, self._pinned), min(flaw.known_from for flaw in flaws)
+        for rank, day, upgrade in upgrades_over_time(pinned, stable, flaws, since):
             yield {
                 "engine": self._lineage.engine,
-                "from_rank": self._rank[version],
+                "from_rank": rank,
                 "advised_from": day,
-                "rank": self._rank[upgrade.version],
-                "version": str(upgrade.version),
+                "rank": upgrade,
+                "version": str(self._ranked[upgrade]),
             }
 
     def _version_text(self, placed: _Placed) -> str | None:
@@ -236,15 +275,6 @@ class _EngineRows:
             return {"carrier_fix_on": None, "carrier_advice": None}
         return self._carriers[carried.history.name].advice(carried.release, loaded.flaw_id)
 
-    def _candidate(self, version: Version) -> Candidate:
-        judgements = {flaw_id: of_flaw[version] for flaw_id, of_flaw in self._of_release.items()}
-        return Candidate(
-            version,
-            self._available_on[version],
-            clear_of=frozenset(flaw_id for flaw_id, each in judgements.items() if each.verdict == "not_affected"),
-            fixes=frozenset(flaw_id for flaw_id, each in judgements.items() if each.has_fix),
-        )
-
     def _judge(self, build: _Build, placed: _Placed, loaded: LoadedFlaw) -> Judgement:
         if build.basis == "rolling":
             return judge_rolling(loaded.flaw.affected_versions, self._lineage)
@@ -253,14 +283,11 @@ class _EngineRows:
         return judge(placed.value or "", placed.placement, loaded.flaw.affected_versions, self._lineage, build.distro)
 
     def _first_fixed_release_on(self, loaded: LoadedFlaw) -> date | None:
-        judgements = self._of_release[loaded.flaw_id]
-        return min((day for version, day in self._released_on.items() if judgements[version].has_fix), default=None)
+        return self._released.first_day(self._fixed[loaded.flaw_id])
 
-    def _fix_available_on(self, version: Version, loaded: LoadedFlaw) -> date | None:
+    def _fix_available_on(self, rank: int, judgement: Judgement, loaded: LoadedFlaw) -> date | None:
         """The first day with something newer to move to. A named fix commit counts as a named fix."""
-        days = [
-            self._available_on[candidate]
-            for candidate, judgement in self._of_release[loaded.flaw_id].items()
-            if judgement.has_fix and candidate > version
-        ]
-        return min(days, default=loaded.known_from if loaded.flaw.affected_versions.fix_commits else None)
+        if judgement.verdict == "not_affected":
+            return None
+        first_day = self._available.first_day(above(rank, self._fixed[loaded.flaw_id]))
+        return first_day or (loaded.known_from if loaded.flaw.affected_versions.fix_commits else None)

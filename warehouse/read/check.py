@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from models.answers import CheckRow
 from models.flaws.affected import AffectedVersions
 from models.flaws.builds import distro_upgrades, judge
-from models.flaws.carried import Carried, EngineFlaws, first_closed_on, how_to_tell, judge_releases
-from models.flaws.upgrades import Candidate, best_first, upgrade_from
+from models.flaws.carried import Carried, EngineFlaws, JudgedCarrier, how_to_tell
+from models.flaws.runs import ReleaseVerdicts
+from models.flaws.upgrades import Availability, FlawedReleases, upgrade_on
 from models.flaws.verdicts import EXPOSED, Judgement
 from models.rows import SourceRow
 from models.versions.carriers import CarrierHistory
@@ -69,9 +70,20 @@ class _Flaw(NamedTuple):
 
 class _Release(NamedTuple):
     version: str
+    rank: int
     available_on: date
-    clear_of: list[int] | None
-    fixes: list[int] | None
+
+
+class _ClearRuns(NamedTuple):
+    flaw_id: int
+    known_from: date
+    # The first rank of each run, the one after its last, and whether it has the fix.
+    runs: list[tuple[int, int, bool]]
+
+
+class _Upgrade(NamedTuple):
+    version: str
+    clear_of: set[int]
 
 
 def check_version(queries: Queries, name: str, version: str, distro: str | None = None) -> Check:
@@ -98,21 +110,15 @@ def _check_carrier(queries: Queries, carried: Carried) -> Check:
     history, day = carried.history, queries.scope.as_of
     engines = [queries.engine(name) for name in history.engines]
     flaws = {engine.engine: _flaws_of(queries, engine) for engine in engines}
-    known = {
-        engine.engine: EngineFlaws(
-            Lineage.from_json(engine.lineage), {f.flaw_id: _affected(f) for f in flaws[engine.engine]}
-        )
-        for engine in engines
-    }
-    judged = judge_releases(history, known, queries.last_day) if carried.release else ()
-    candidates = [each.candidate for each in judged]
+    known = {engine.engine: _engine_flaws(engine, flaws[engine.engine], queries.last_day) for engine in engines}
     known_from = {flaw.flaw_id: flaw.known_from for listed in flaws.values() for flaw in listed}
-    upgrade = carried.release and upgrade_from(carried.release, best_first(candidates, known_from, day))
+    judged = JudgedCarrier(history, known, known_from) if carried.release else None
+    upgrade, cargo = (judged and carried.release and judged.upgrade_on(day, carried.release)) or (None, None)
     rows, doubts, placements = [], [], {}
     for engine in engines:
-        (lineage, affected), own = known[engine.engine], flaws[engine.engine]
+        lineage, own = known[engine.engine].lineage, flaws[engine.engine]
         placement = carried.place(lineage, queries.last_day)
-        judgements = [carried.judge(placement, affected[flaw.flaw_id], lineage) for flaw in own]
+        judgements = [carried.judge(placement, each.affected, lineage) for each in known[engine.engine].flaws.values()]
         engine_rows = _rows(queries, engine, carried.spelled, placement, own, judgements)
         flaw_ids: dict[str | None, int] = {flaw.vuln: flaw.flaw_id for flaw in own}
         for row in engine_rows:
@@ -121,12 +127,10 @@ def _check_carrier(queries: Queries, carried: Carried) -> Check:
                 carrier_version=carried.version,
                 engine_version=carried.engine_version(engine.engine),
             )
-            if row.verdict in EXPOSED and carried.release:
-                closed_on = first_closed_on(flaw_ids[row.vuln], carried.release, candidates)
+            if row.verdict in EXPOSED and judged and carried.release:
+                closed_on = judged.first_closed_on(flaw_ids[row.vuln], carried.release)
                 row = row._replace(
-                    carrier_upgrade_to=str(upgrade.version)
-                    if upgrade and flaw_ids[row.vuln] in upgrade.clear_of
-                    else None,
+                    carrier_upgrade_to=str(upgrade) if cargo and flaw_ids[row.vuln] in cargo.clear_of else None,
                     waiting_for_carrier=bool(row.fixed_in) and not (closed_on and closed_on <= day),
                 )
             rows.append(row)
@@ -154,6 +158,11 @@ def _affected(flaw: _Flaw) -> AffectedVersions:
     return AffectedVersions.from_json(flaw.affected_versions)
 
 
+def _engine_flaws(engine: EngineRow, flaws: list[_Flaw], today: date) -> EngineFlaws:
+    lineage = Lineage.from_json(engine.lineage)
+    return EngineFlaws(lineage, {flaw.flaw_id: ReleaseVerdicts(_affected(flaw), lineage) for flaw in flaws}, today)
+
+
 def _rows(
     queries: Queries,
     engine: EngineRow,
@@ -164,7 +173,7 @@ def _rows(
     distro: str | None = None,
 ) -> list[CheckRow]:
     is_exposed = any(each.verdict in EXPOSED for each in judgements)
-    upgrade = _upgrade(queries, engine, placement.version, flaws) if is_exposed and placement.version else None
+    upgrade = _upgrade(queries, engine, placement.version) if is_exposed and placement.version else None
     distro_builds = distro_upgrades(judgements, list(map(_affected, flaws)), Lineage.from_json(engine.lineage), distro)
 
     def upgrade_to(flaw: _Flaw, judgement: Judgement, distro_build: str | None) -> str | None:
@@ -172,7 +181,7 @@ def _rows(
             return None
         if distro_build:
             return distro_build
-        return str(upgrade.version) if upgrade and flaw.flaw_id in upgrade.clear_of else None
+        return upgrade.version if upgrade and flaw.flaw_id in upgrade.clear_of else None
 
     return [
         CheckRow(
@@ -196,21 +205,34 @@ def _rows(
     ]
 
 
-def _upgrade(queries: Queries, engine: EngineRow, version: Version, flaws: list[_Flaw]) -> Candidate | None:
-    releases = queries.database.fetch(
-        _Release,
-        "select version, available_on, list(flaw_id) filter (is_clear) as clear_of, "
-        "list(flaw_id) filter (has_fix) as fixes from core.release_verdicts "
-        f"join counted_flaws({queries.day}) using (flaw_id) join core.releases using (engine, rank) "
-        f"where is_stable and engine = {literal(engine.engine)} group by all",
+def _upgrade(queries: Queries, engine: EngineRow, version: Version) -> _Upgrade | None:
+    is_own = f"engine = {literal(engine.engine)}"
+    stable = queries.database.fetch(_Release, f"from core.releases where is_stable and {is_own}")
+    higher = {each.rank: each for each in stable if (parsed := parse_version(each.version)) and parsed > version}
+    if not higher:
+        return None
+    clear_runs = queries.database.fetch(
+        _ClearRuns,
+        "select flaw_id, known_from, list((first_rank, last_rank + 1, has_fix)) as runs "
+        f"from core.release_verdicts join counted_flaws({queries.day}) using (flaw_id) "
+        f"where verdict = 'not_affected' and {is_own} group by all",
     )
-    candidates = [
-        Candidate(parsed, each.available_on, frozenset(each.clear_of or ()), frozenset(each.fixes or ()))
-        for each in releases
-        if (parsed := parse_version(each.version))
-    ]
-    known_from = {flaw.flaw_id: flaw.known_from for flaw in flaws}
-    return upgrade_from(version, best_first(candidates, known_from, queries.scope.as_of))
+    flaws = {
+        flaw_id: FlawedReleases(
+            known_from,
+            [range(start, stop) for start, stop, _ in runs],
+            [range(start, stop) for start, stop, has_fix in runs if has_fix],
+        )
+        for flaw_id, known_from, runs in clear_runs
+    }
+    days = {each.rank: each.available_on for each in stable}
+    ranks = max([max(days) + 1, *(run.stop for flaw in flaws.values() for run in flaw.clear)])
+    offered = Availability([days.get(rank) for rank in range(ranks)])
+    best = upgrade_on(queries.scope.as_of, min(higher) - 1, offered, list(flaws.values()))
+    if best is None:
+        return None
+    clear_of = {flaw_id for flaw_id, flaw in flaws.items() if any(best in run for run in flaw.clear)}
+    return _Upgrade(higher[best].version, clear_of)
 
 
 def _version_doubts(placement: Placement, rows: list[CheckRow]) -> list[str]:

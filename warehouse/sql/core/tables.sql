@@ -43,7 +43,11 @@ create table core.releases (
     released_on date, available_on date
 );
 
-create table core.release_verdicts (flaw_id integer, rank integer, is_clear boolean, has_fix boolean);
+-- One row for each flaw and each run of its engine's versions that share a verdict.
+create table core.release_verdicts (
+    flaw_id integer, first_rank integer, last_rank integer, verdict varchar, reason varchar, has_fix boolean,
+    fix_available_on date
+);
 
 create table core.fixes (
     flaw_id integer, rank integer, version varchar, is_whole boolean, released_on date, committed_on date
@@ -60,6 +64,7 @@ create table core.builds (
 create table core.upgrades (engine varchar, from_rank integer, advised_from date, rank integer, version varchar);
 
 -- `label` and `from_rank` are those of the version that the verdict is on. Before `holds_from`, it is unknown.
+-- A build that is not affected has no `fix_available_on`.
 create table core.verdicts (
     build_id integer, flaw_id integer, verdict varchar, reason varchar, label varchar, engine varchar,
     from_rank integer, holds_from date, fix_available_on date, distro_upgrade varchar,
@@ -72,11 +77,14 @@ create table core.carriers (
     carrier varchar, certainty varchar, engines varchar[], names varchar[], has_releases boolean, history varchar
 );
 
--- One row for each stable release of a carrier. The lists are of flaws; a flaw in neither has no verdict.
+-- One row for each stable release of a carrier.
 create table core.carrier_releases (
     carrier varchar, rank integer, release varchar, line varchar, released date,
-    ships struct(engine varchar, engine_version varchar)[], clear_of integer[], exposed_to integer[]
+    ships struct(engine varchar, engine_version varchar)[], cargo_id integer
 );
+
+-- What the engines in a carrier's release add up to. The lists are of flaws; a flaw in neither has no verdict.
+create table core.cargoes (cargo_id integer, clear_of integer[], exposed_to integer[]);
 
 -- Those of the settings, and those that were watched once.
 create table core.products (

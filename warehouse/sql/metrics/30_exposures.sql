@@ -26,6 +26,13 @@ with advised as (
     from core.upgrades
     where advised_from <= as_of
     group by engine, from_rank
+),
+clear_upgrades as (
+    select flaw_id, rank, true as is_clear
+    from (select distinct engine, rank from advised)
+    join (select flaw_id, engine from core.flaws) using (engine)
+    join core.release_verdicts using (flaw_id)
+    where verdict = 'not_affected' and rank between first_rank and last_rank
 )
 select build_id, flaw_id, verdict, reason, label, fix_available_on,
     case when verdict in ('affected', 'possibly_affected') then
@@ -38,7 +45,7 @@ select build_id, flaw_id, verdict, reason, label, fix_available_on,
         as waiting_for_carrier
 from verdicts_as_of(as_of)
 left join advised using (engine, from_rank)
-left join core.release_verdicts using (flaw_id, rank)
+left join clear_upgrades using (flaw_id, rank)
 left join (select engine, rank, tag from core.releases) as releases using (engine, rank);
 
 -- One row for each pin and each flaw that it has had, or may have. Its days are its own, and its SLA is its pool's.

@@ -14,12 +14,28 @@ with fixed_flaws as (
     from counted_flaws(as_of) join fixes_as_of(as_of) using (flaw_id)
     where fixed_upstream between coalesce(since::date, window_start(as_of)) and as_of
 ),
+cargo_verdicts as (
+    select cargo_id, unnest(exposed_to) as flaw_id, true as is_exposed from core.cargoes
+    union all
+    select cargo_id, unnest(clear_of), false from core.cargoes
+),
+-- Releases of a line that follow one another with the same cargo are one step.
+cargo_runs as (
+    select carrier, line, cargo_id, min(rank) as step, arg_min(release, rank) as release,
+        min(released) as began, max(released) as lasted_until
+    from (
+        select *, rank - row_number() over (partition by carrier, line, cargo_id order by rank) as run
+        from core.carrier_releases
+        where released <= as_of
+    )
+    group by carrier, line, cargo_id, run
+),
 carrier_steps as (
-    select 'carrier' as kind, carrier as name, line, null::varchar as place, flaw_id, rank as step, release,
-        released as began, released as lasted_until,
-        flaw_id in exposed_to as is_exposed, flaw_id in clear_of as is_clear
-    from core.carrier_releases, fixed_flaws
-    where released <= as_of
+    select 'carrier' as kind, carrier as name, line, null::varchar as place, flaw_id, step, release,
+        began, lasted_until, coalesce(is_exposed, false) as is_exposed, coalesce(not is_exposed, false) as is_clear
+    from cargo_runs
+    cross join fixed_flaws
+    left join cargo_verdicts using (cargo_id, flaw_id)
 ),
 product_steps as (
     select 'product' as kind, product as name, null::varchar as line, place, flaw_id, position as step,
