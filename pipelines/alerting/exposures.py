@@ -13,6 +13,8 @@ from models.rows import ActionRow, ExposureGroup
 from pipelines.alerting.holders import also, by_part, holder_fields, incident_of
 from pipelines.render import words
 
+# The alert on each flaw repeats its action's flaws, so with no limit the alerts would grow with their square.
+_MOST_FLAWS = 50
 _STAGES: dict[str, tuple[Kind, int, str]] = {
     "breached": ("breach", 3, "SLA breached"),
     "due_soon": ("due_soon", 2, "SLA deadline near"),
@@ -25,7 +27,7 @@ _OF_THE_FLAW = [
 ]
 _OF_THE_ACTION = [
     *("version", "upgrade_to", "carrier", "carrier_upgrade_to", "vulns", "escapes", "verdict", "sla", "due"),
-    *("days_overdue", "presumed", "sla_verdict", "flaws", "hosts", "files"),
+    *("days_overdue", "presumed", "sla_verdict", "hosts", "files"),
 ]
 
 
@@ -83,10 +85,18 @@ def _action(row: ActionRow, flaw: ExposureGroup) -> Action:
             f"{flaw.vuln} ({', '.join(filter(None, traits))}): "
             f"exposed {words.count(flaw.days_exposed or 0, 'day')}; SLA: {words.sla(flaw)}.{doubt}"
         ),
+        flaws=_first_flaws(row),
         host_names=tuple(row.examples) if row.is_inventory else (),
         hosts_command=_hosts_command(row, flaw) if row.is_inventory else None,
         **{field: getattr(row, field) for field in _OF_THE_ACTION},
     )
+
+
+def _first_flaws(row: ActionRow) -> str:
+    if row.vulns <= _MOST_FLAWS:
+        return row.flaws
+    first = row.flaws.split(", ", _MOST_FLAWS)[:_MOST_FLAWS]
+    return f"{', '.join(first)} and {row.vulns - _MOST_FLAWS:,} more"
 
 
 def _hosts_command(row: ActionRow, flaw: ExposureGroup) -> str:
