@@ -75,7 +75,13 @@ def _kernel_home(bench: Bench) -> str:
     ]
     facts: list[dict] = [{"source": "tags:kernel", "data_through": f"{lines[-1][-1][1]}T00:00:00Z"}]
     facts += [
-        {"tags": {"name": f"v{version}", "commit": bench.random.randbytes(20).hex(), "committed_at": f"{day}T00:00:00Z"}}
+        {
+            "tags": {
+                "name": f"v{version}",
+                "commit": bench.random.randbytes(20).hex(),
+                "committed_at": f"{day}T00:00:00Z",
+            }
+        }
         for line in lines
         for version, day in line
     ]

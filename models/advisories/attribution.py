@@ -7,7 +7,7 @@ from enum import IntEnum
 
 from models.advisories.prose import stated_in_prose
 from models.advisories.record import Advisory, Reading, VersionClaim
-from models.classification import RULES_VERSION, Classification, classify
+from models.classification import RULES_VERSION, Classification, classify, preconditions
 from models.settings.names import all_names, is_mentioned, is_subject, plain
 from models.settings.watchlist import Engine, github_slug
 
@@ -45,6 +45,7 @@ def with_reading(record: Advisory, engines: Mapping[str, Engine]) -> Advisory:
         subjects=tuple(n for n, engine in engines.items() if is_subject(n, engine, record.description)),
         mentions=tuple(mentioned),
         claims=tuple(filter(None, (stated_in_prose(record.description, *each) for each in mentioned.items()))),
+        preconditions=preconditions(record.description),
     )
     return record.model_copy(update={"reading": reading})
 

@@ -82,6 +82,8 @@ class Reading(Frozen):
     mentions: tuple[str, ...] = ()
     # The ranges and fixes that its sentences state.
     claims: tuple[VersionClaim, ...] = ()
+    # The sentences that say what an attack needs. They are quotations, so a snapshot leaves them out.
+    preconditions: tuple[str, ...] = ()
 
 
 class Advisory(Frozen):

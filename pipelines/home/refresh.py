@@ -21,6 +21,7 @@ from warehouse.database import Database
 from warehouse.load import raw
 from warehouse.load.core import Shipped, rebuild_core
 from warehouse.load.inputs import inputs_digest, is_built_from, record_inputs, update_looks
+from warehouse.load.readings import Readings
 from warehouse.published import Stamp, read_only, stamp_of
 from warehouse.store import locked, writing
 
@@ -68,9 +69,11 @@ def _derive(database: Database, workspace: Workspace, settings: Settings) -> boo
             update_looks(database)
             return False
         holdings = raw.holdings(database, all_sources(settings))
-        catalogue = catalogue_of(holdings, settings, raw.attributions(database))
+        readings = Readings(database, stamp.code, settings.engines)
+        catalogue = catalogue_of(holdings, settings, raw.attributions(database), readings)
         shipped = Shipped(study_measurements(), shipped_repos())
         rebuild_core(database, catalogue, holdings, settings, shipped, stamp, now)
+        readings.store(database)
         record_inputs(database, inputs())  # taken anew, since a rebuild adds its terms and identities to `raw`
     return True
 
@@ -88,7 +91,7 @@ def fetch(
     """Fetches and stores, but does not rebuild. Syncs take turns, since they share the clones; imports go through."""
     open_store = partial(seeded, workspace, settings, publish=False)
     with locked(workspace.home / "store" / "fetch.lock", say_waiting):
-        sync_sources(kinds, settings, open_store, workspace.home / "cache", on_outcome)
+        sync_sources(kinds, settings, open_store, workspace.home / "cache", code_digest(), on_outcome)
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, date, datetime, time
+from typing import Any
 
 from connectors.advisories.records import parse_stored, serialized
 from connectors.snapshot import read_snapshot, snapshot_text
@@ -23,6 +24,7 @@ from warehouse.load import raw
 from warehouse.read import evidence
 
 SHIPPED = DEFAULTS / "snapshot.jsonl"
+_PROSE: dict[str, Any] = {"title": True, "description": True, "workarounds": True, "reading": {"preconditions"}}
 
 
 def export_snapshot(database: Database, settings: Settings, ends: Mapping[str, date], without: Sequence[str]) -> str:
@@ -50,7 +52,7 @@ def export_snapshot(database: Database, settings: Settings, ends: Mapping[str, d
 
 def _without_prose(record: RawRecord, settings: Settings) -> RawRecord:
     advisory = with_reading(parse_stored(record), settings.engines)
-    facts = advisory.model_dump(mode="json", exclude={"title", "description", "workarounds"}, exclude_defaults=True)
+    facts = advisory.model_dump(mode="json", exclude=_PROSE, exclude_defaults=True)
     return RawRecord(record.id, serialized(facts))
 
 

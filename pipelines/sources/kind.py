@@ -13,6 +13,7 @@ from models.settings.watchlist import Engine
 from models.sources import Batch, Holdings, Source, SourceState, is_named_by
 from pipelines.clock import today
 from pipelines.sources.services import Endpoint, Services
+from warehouse.load.readings import Readings
 
 # The keys of `[schedules]` whose jobs fetch.
 Schedule = Literal["advisories", "git"]
@@ -48,14 +49,18 @@ class Stored:
     attributions: Container[tuple[str, str | None]]
     inventory_versions: Mapping[str, Sequence[str]]
     states: Mapping[str, SourceState]
+    readings: Readings
 
     @cached_property
     def catalogue(self) -> Catalogue:
-        return catalogue_of(self.holdings, self.settings, self.attributions)
+        return catalogue_of(self.holdings, self.settings, self.attributions, self.readings)
 
 
-def catalogue_of(holdings: Holdings, settings: Settings, attributions: Container[tuple[str, str | None]]) -> Catalogue:
-    return build_catalogue(map(parse_stored, holdings.records), holdings, settings, today(), attributions)
+def catalogue_of(
+    holdings: Holdings, settings: Settings, attributions: Container[tuple[str, str | None]], readings: Readings
+) -> Catalogue:
+    records = (readings.added_to(parse_stored(record), record.payload) for record in holdings.records)
+    return build_catalogue(records, holdings, settings, today(), attributions)
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ from pipelines.sources.registry import KIND_NAMED, all_sources, in_rounds
 from pipelines.sources.services import Services, github_token
 from warehouse.database import Database
 from warehouse.load import fleet, raw
+from warehouse.load.readings import Readings
 
 _LOG = logging.getLogger(__name__)
 _LANES_AT_ONCE = 32
@@ -54,16 +55,17 @@ def sync_sources(
     settings: Settings,
     open_store: Callable[[], AbstractContextManager[Database]],
     cache: Path,
+    code: str,
     on_outcome: Callable[[Outcome], None],
 ) -> None:
-    """The caller must keep other syncs out of `cache`, which holds the clones."""
+    """The caller must keep other syncs out of `cache`, which holds the clones. `code` is the code's digest."""
     with new_client() as client:
         services, clones = Services(client, settings.sources, cache), Clones(cache / "git", github_token())
         for together in in_rounds(kinds):
             sources = [source for kind in together for source in kind.sources(settings) if not source.is_disabled]
             _LOG.info("Fetching %d sources: %s", len(sources), ", ".join(kind.name for kind in together))
             with open_store() as database:
-                stored = _read(database, settings)
+                stored = _read(database, settings, code)
             due = [source for source in sources if _is_due(stored.states[source.name])]
             for source in (source for source in sources if source not in due):
                 on_outcome(Outcome(source.name))
@@ -79,7 +81,7 @@ def _is_due(state: SourceState) -> bool:
     return not (state.is_idle and state.attempted_at and timedelta(0) <= utc_now() - state.attempted_at < _IDLE_PAUSE)
 
 
-def _read(database: Database, settings: Settings) -> Stored:
+def _read(database: Database, settings: Settings, code: str) -> Stored:
     sources = all_sources(settings)
     return Stored(
         settings,
@@ -87,6 +89,7 @@ def _read(database: Database, settings: Settings) -> Stored:
         raw.attributions(database),
         {engine: fleet.inventory_versions(database, engine) for engine in settings.engines},
         {state.source: state for state in raw.source_states(database, sources)},
+        Readings(database, code, settings.engines),
     )
 
 

@@ -21,6 +21,7 @@ from warehouse.database import Database
 from warehouse.load import raw
 from warehouse.load.core import Shipped, rebuild_core
 from warehouse.load.fleet import store_inventory
+from warehouse.load.readings import Readings
 from warehouse.published import Stamp, migrations
 from warehouse.read.queries import Queries, Scope
 
@@ -81,7 +82,7 @@ class Story:
         """Rebuilds on that day, with these settings changed."""
         self.settings = chosen = self.settings.model_copy(update=changes)
         held = raw.holdings(self.database, all_sources(chosen))
-        catalogue = catalogue_of(held, chosen, ())
+        catalogue = catalogue_of(held, chosen, (), Readings(self.database, "", chosen.engines))
         rebuild_core(self.database, catalogue, held, chosen, Shipped([], {}), Stamp("", "", ""), at(number))
 
     def export(self, number, hosts):

@@ -7,7 +7,7 @@ from datetime import date, datetime
 from models.advisories.aliases import identity_of
 from models.advisories.record import ORIGIN_NAMES, Advisory, Rating, VersionClaim
 from models.advisories.workarounds import workarounds
-from models.classification import RULES_VERSION, preconditions
+from models.classification import RULES_VERSION
 from models.errors import without_credentials
 from models.flaws.catalogue import Catalogue
 from models.flaws.fixes import Fix, fixes_of
@@ -116,7 +116,8 @@ def _older_rules(flaw: Flaw) -> list[str]:
 
 
 def _preconditions(flaw: Flaw) -> list[str]:
-    stated = [f'"{each}"' for record in flaw.counted_records for each in preconditions(record.description)]
+    readings = [record.reading for record in flaw.counted_records if record.reading]
+    stated = [f'"{each}"' for reading in readings for each in reading.preconditions]
     vectors = [rating.vector or "" for record in flaw.counted_records for rating in record.ratings]
     metrics = {metric for vector in vectors for metric in vector.split("/")}
     scored = [f"{words} ({metric})" for metric, words in _VECTOR_PRECONDITIONS.items() if metric in metrics]

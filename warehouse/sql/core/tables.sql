@@ -4,6 +4,9 @@ create schema core;
 
 create table core.build (code varchar, settings varchar, settings_path varchar);
 
+-- What the rules found in each record's prose. The next rebuild takes over those whose key it needs.
+create table core.readings (key varchar, reading varchar);
+
 create table core.thresholds (current_days integer, frozen_days integer, window_months integer);
 
 create table core.expected_sources (
