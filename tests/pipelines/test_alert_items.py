@@ -7,7 +7,7 @@ import shlex
 import pytest
 
 from tests.support.receivers import PAGERDUTY, SLACK, pages, point_apprise_at, slack_texts
-from tests.support.records import GHSA, OTHER_GHSA, repository_advisory
+from tests.support.records import GHSA, OTHER_GHSA, cve_record, repository_advisory
 
 WORKAROUND = "### Impact\nBad.\n\n### Workarounds\nTurn the balloon device off."
 
@@ -97,3 +97,12 @@ def test_many_items_go_on_in_further_messages_and_each_is_sent_once(paged):
     assert "Cut here;" in texts[0]
     hosts = re.findall(r"Hosts: (\S+)\.", "\n".join(texts))
     assert len(hosts) == len(set(hosts)) == 16
+
+
+def test_an_alert_counts_the_flaws_that_it_has_no_room_to_list(paged):
+    ids = [f"CVE-2090-{1000 + number}" for number in range(53)]
+    records = [cve_record(each, versions=[{"version": "0", "lessThan": "1.0.1", "status": "affected"}]) for each in ids]
+    paged.run("import", "advisories", paged.write("many.json", json.dumps(records)))
+    paged.sync()
+    assert f"Flaws: {', '.join(ids[:50])} and 3 more" in pages(paged.services)[0][0]["custom_details"]["ticket"]
+    assert paged.row("actions")["flaws"] == ", ".join(ids)

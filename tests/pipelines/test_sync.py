@@ -129,7 +129,8 @@ def test_a_fork_s_history_clears_a_build_and_the_proof_needs_no_clone(world, tmp
 
 
 def test_a_snapshot_has_the_facts_and_no_prose(world):
-    world.services.repository = [repository_advisory(cve=CVE, summary=LEAK, description="Telling prose.")]
+    description = "Telling prose. It requires a telling option."
+    world.services.repository = [repository_advisory(cve=CVE, summary=LEAK, description=description)]
     world.services.bulletins = [("A telling title", f"About vmm and {CVE}")]
     world.services.osv = [distro_record(CVE, "Debian:12", "1.0.0-2")]
     world.sync()
