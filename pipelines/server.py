@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 
 from models.errors import InputError
 from pipelines.alerting.dispatch import SYNC_JOB
-from pipelines.defs.automation import SHOW_JOB
+from pipelines.defs.automation import SHOW_JOB, checked_settings
 from pipelines.defs.build import run_job
 from pipelines.defs.history import thin_history
 from pipelines.defs.resources import Runtime
@@ -50,6 +50,7 @@ def serve(runtime: Runtime, port: int, say: Callable[[str], None]) -> bool:
         _prepare(runtime)
         if stopping.is_set():
             return True
+        checked_settings(runtime)  # keeps a copy, since the file may be edited before Dagster has loaded it
         process = _start(runtime, port)
         relay = threading.Thread(target=relay_warnings, args=[process.stderr], daemon=True)
         relay.start()
@@ -63,6 +64,7 @@ def serve(runtime: Runtime, port: int, say: Callable[[str], None]) -> bool:
                 pass
         finally:
             _stop(process)
+            runtime.workspace.last_good_config.unlink(missing_ok=True)
             relay.join(1)  # so that Dagster's last words, such as why it ended, are shown
     return stopping.is_set()
 

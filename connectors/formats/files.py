@@ -84,7 +84,7 @@ def files_under(paths: Iterable[Path], suffixes: tuple[str, ...] | None = None) 
             raise InputError(f"{path}: this folder holds no {' or '.join(suffixes or ['visible'])} files")
 
 
-def write_atomically(path: Path, text: str) -> None:
+def write_atomically(path: Path, text: str, mode: int = 0o666) -> None:
     with naming_the_file(path):
         if path.exists() and not path.is_file():  # /dev/stdout or a pipe, which must not be replaced
             path.write_text(text, encoding="utf-8")
@@ -92,6 +92,7 @@ def write_atomically(path: Path, text: str) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
         try:
+            draft.touch(mode)
             draft.write_text(text, encoding="utf-8", errors="replace", newline="\n")
             draft.replace(path)
         finally:

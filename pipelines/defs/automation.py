@@ -8,9 +8,11 @@ import dagster as dg
 from connectors import feeds
 from connectors.http import new_client
 from models.errors import InputError, SourceError
-from models.settings.schema import Schedules
+from models.settings.schema import Schedules, Settings
 from pipelines.alerting.dispatch import SYNC_JOB, alert_on_failure
+from pipelines.alerting.receivers import check_addresses
 from pipelines.clock import utc_now
+from pipelines.defs.last_good import kept_if_good, last_good_settings
 from pipelines.defs.resources import Runtime
 from pipelines.render import words
 from pipelines.sources.kind import Schedule
@@ -64,6 +66,15 @@ def schedules(settings: Schedules) -> list[dg.ScheduleDefinition]:
     return defined
 
 
+def checked_settings(runtime: Runtime) -> Settings:
+    """Also refuses what only Dagster or a channel can find wrong. Settings that pass become the last good ones."""
+    with kept_if_good(runtime.workspace):
+        settings = runtime.settings()
+        schedules(settings.schedules)
+        check_addresses(settings)
+    return settings
+
+
 def sensors(settings: Schedules) -> list[dg.SensorDefinition]:
     @dg.sensor(
         job=sync_job,
@@ -100,7 +111,11 @@ def sensors(settings: Schedules) -> list[dg.SensorDefinition]:
     def alert_on_failed_run(context: dg.RunFailureSensorContext, runtime: Runtime) -> None:
         run = context.dagster_run
         job = run.job_name if run.job_name in JOBS.keys() - {SHOW_JOB} else SYNC_JOB
-        alert_on_failure(runtime.workspace, runtime.settings(), job, f"see run {run.run_id[:8]} in Dagster")
+        try:
+            current, cause = checked_settings(runtime), f"see run {run.run_id[:8]} in Dagster"
+        except InputError as mistake:
+            current, cause = last_good_settings(runtime.workspace), str(mistake)
+        alert_on_failure(runtime.workspace, current, job, cause)
 
     return [new_release, catch_up, alert_on_failed_run]
 

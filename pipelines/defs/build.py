@@ -4,8 +4,14 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager
 
 import dagster as dg
-from dagster._core.definitions.definitions_load_context import StateBackedDefinitionsLoader
+from dagster._core.definitions.definitions_load_context import (
+    DefinitionsLoadContext,
+    DefinitionsLoadType,
+    StateBackedDefinitionsLoader,
+)
 
+from models.errors import InputError
+from models.settings.schema import Settings
 from pipelines.defs import automation
 from pipelines.defs.assets import metadata, metrics, record
 from pipelines.defs.assets.alerts import alerts
@@ -13,6 +19,7 @@ from pipelines.defs.assets.core import build_core
 from pipelines.defs.assets.exposures import exposures_asset
 from pipelines.defs.assets.sources import fetch_sources
 from pipelines.defs.history import thin_history
+from pipelines.defs.last_good import last_good_settings
 from pipelines.defs.resources import Listener, Runtime
 
 _PAGES = (
@@ -43,21 +50,34 @@ class CodeLocation(StateBackedDefinitionsLoader[list[str]]):
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
+        self._settings = _settings_to_load(runtime)
 
     @property
     def defs_key(self) -> str:
         return "pinlag/products"
 
     def fetch_state(self) -> list[str]:
-        return list(self._runtime.settings().products)
+        return list(self._settings.products)
 
     def defs_from_state(self, state: list[str]) -> dg.Definitions:
-        return build_definitions(self._runtime, state)
+        return build_definitions(self._runtime, self._settings, state)
 
 
-def build_definitions(runtime: Runtime, products: Iterable[str] | None = None) -> dg.Definitions:
+def _settings_to_load(runtime: Runtime) -> Settings:
+    """A mistake fails each run. The code location still loads, or no sensor would be left to alert on that."""
+    try:
+        return automation.checked_settings(runtime)
+    except InputError:
+        if DefinitionsLoadContext.get().load_type == DefinitionsLoadType.RECONSTRUCTION:
+            raise
+        return last_good_settings(runtime.workspace)
+
+
+def build_definitions(
+    runtime: Runtime, settings: Settings | None = None, products: Iterable[str] | None = None
+) -> dg.Definitions:
     """`products` get an SLA check of their own. By default they are those of the settings."""
-    settings = runtime.settings()
+    settings = settings or runtime.settings()
     return dg.Definitions(
         assets=_assets(settings.products if products is None else products),
         jobs=automation.JOBS.values(),

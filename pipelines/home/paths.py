@@ -49,6 +49,10 @@ class Workspace:
     def dagster_home(self) -> Path:
         return self.home / "dagster"
 
+    @property
+    def last_good_config(self) -> Path:
+        return self.dagster_home / "last-good-settings.toml"
+
     def settings_digest(self) -> str:
         if not self.config:
             return ""

@@ -3,8 +3,9 @@ import signal
 import time
 
 import dagster as dg
+import pytest
 
-from pipelines.defs.build import build_definitions
+from pipelines.defs.build import CodeLocation, build_definitions
 from pipelines.defs.resources import Runtime
 from pipelines.home.paths import Workspace
 from pipelines.server import relay_warnings
@@ -120,6 +121,31 @@ def test_a_failed_run_in_the_daemon_raises_an_alert(world, monkeypatch):
     assert "Run failed: evaluate_sla" in world.services.alerts()[-1]["summary"]
 
 
+def load_code_location(world):
+    return CodeLocation(Runtime.of(Workspace(world.path, world.config))).build_defs()
+
+
+@pytest.mark.filterwarnings("ignore:.*with_reconstruction_metadata")
+@pytest.mark.parametrize(
+    ("mistake", "named"),
+    [
+        ({"extra": "[sla"}, "pinlag.toml: not TOML"),
+        ({"alerts": 'webhook = ["https://127.0.0.1/secret"]'}, "alerts.webhook: unknown key"),
+        ({"alerts": 'webhooks = ["${HOKO}"]'}, "HOKO is not set"),
+        ({"extra": '[schedules]\nsla = "hourly"'}, "schedules.sla: not a cron expression"),
+    ],
+)
+def test_a_mistake_in_the_settings_is_alerted_through_the_last_good_ones_after_a_reload(quiet, mistake, named):
+    load_code_location(quiet)
+    quiet.configure(**mistake)
+    defs, run = load_code_location(quiet), dg.DagsterRun("evaluate_sla")
+    failure = dg.DagsterEvent(dg.DagsterEventType.RUN_FAILURE.value, run.job_name)
+    context = dg.build_run_status_sensor_context("failed", failure, dg.DagsterInstance.ephemeral(), run)
+    defs.resolve_sensor_def("alert_on_failed_run")(context.for_run_failure(), runtime=defs.resources["runtime"])
+    alert = quiet.services.alerts()[-1]
+    assert (alert["kind"], named in alert["summary"], "secret" in alert["summary"]) == ("run_failed", True, False)
+
+
 def test_serve_relays_warnings_and_tracebacks_but_no_debug_records(capsys):
     def record(level, text):
         return f"2026-01-02 03:04:05 +0000 - dagster - {level} - sync - {text}\n"
@@ -129,18 +155,33 @@ def test_serve_relays_warnings_and_tracebacks_but_no_debug_records(capsys):
     assert capsys.readouterr().err == "".join([*warning, *crash])
 
 
-def test_with_the_daemon_an_advisory_alerts_and_a_pin_bump_resolves_with_no_command_typed(world):
-    def wait_for_alerts(count):
-        deadline = time.monotonic() + 240
-        while len(world.services.alerts()) < count and time.monotonic() < deadline:
-            time.sleep(0.5)
+def wait_for_alerts(world, count):
+    deadline = time.monotonic() + 240
+    while len(world.services.alerts()) < count and time.monotonic() < deadline:
+        time.sleep(0.5)
 
+
+def test_a_typo_while_serving_is_alerted_and_the_copy_of_the_addresses_is_private_and_removed(quiet):
+    def modes_of_files_with_the_address():
+        files = (file for file in quiet.path.rglob("*.toml") if f"{quiet.services.address}/hook" in file.read_text())
+        return [file.stat().st_mode & 0o777 for file in files]
+
+    quiet.configure('[schedules]\nsla = "* * * * *"')
+    with serving(quiet, "--offline", ended_by=signal.SIGTERM):
+        quiet.configure("[sla")
+        wait_for_alerts(quiet, 2)
+        assert modes_of_files_with_the_address() == [0o600]
+    assert modes_of_files_with_the_address() == []
+    assert f"Run failed: evaluate_sla: {quiet.config}: not TOML" in quiet.services.alerts()[1]["summary"]
+
+
+def test_with_the_daemon_an_advisory_alerts_and_a_pin_bump_resolves_with_no_command_typed(world):
     world.configure('[schedules]\nadvisories = "* * * * *"\ngit = "* * * * *"')
     with serving(world, ended_by=signal.SIGTERM):
-        wait_for_alerts(1)
+        wait_for_alerts(world, 1)
         world.services.repository = [repository_advisory()]
-        wait_for_alerts(2)
+        wait_for_alerts(world, 2)
         world.pin("v1.0.1")
-        wait_for_alerts(3)
+        wait_for_alerts(world, 3)
     told = [(alert["kind"], alert.get("vuln")) for alert in world.services.alerts()]
     assert told == [("summary", None), ("exposure", GHSA), ("resolved", GHSA)], json.dumps(world.services.alerts())
