@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
-from urllib.parse import parse_qs
+from urllib.parse import parse_qs, quote
 
 from packageurl import PackageURL
 
@@ -38,6 +38,7 @@ class Sbom:
     libraries: list[str]
     # What else was left out or inferred.
     notes: list[str]
+    subject_purl: str | None = None
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,8 @@ class _Component:
     # Such as application, library or container.
     purpose: str
     locations: tuple[PurePosixPath, ...]
+    # As the SBOM spells it, but always with the version that is known.
+    purl: str | None = None
     # Of the Go binary in which it was found, where the SBOM says.
     main_module: str = ""
     is_file: bool = False
@@ -74,25 +77,27 @@ def read_sbom(
 ) -> Sbom:
     document = parse_json(read_text(path), path)
     try:
-        subject, components = _contents(document.get("predicate", document))
+        subject, components = _contents(content := document.get("predicate", document))
+        subject_purl = _subject_purl(content)
     except (AttributeError, KeyError, TypeError):
         raise InputError(f"{path}: not a well-formed CycloneDX or SPDX document in JSON") from None
     subject = name or str(subject or path.name.split(".")[0])
-    sbom = Sbom(subject, [], [], [] if any(each.label for each in components) else [f"{path} lists no component."])
+    notes = [] if any(each.label for each in components) else [f"{path} lists no component."]
+    sbom = Sbom(subject, [], [], notes, subject_purl)
     runtimes = {each: _runtimes(sbom, components, each, engine) for each, engine in engines.items()}
     carried = {each: _carrier_versions(sbom, components, each, carrier) for each, carrier in carriers.items()}
     defaults = {each: carriers[each] for each in carriers if carried[each] and carriers[each].certainty == "default"}
     for each, engine in engines.items():
-        installed = [(runtime.version or "unknown", runtime.distro) for runtime in _distinct(runtimes[each])]
+        installed = _distinct(runtimes[each])
         # A default never clears its engine, and says more than a file with no version does.
         has_default = any(each in carrier.engines for carrier in defaults.values())
         if not (installed or has_default) and (files := _bare_binaries(components, engine.binaries)):
             sbom.notes.append(f"The SBOM gives no version for the {each} in {files}; `pinlag audit` can tell.")
-            installed = [("unknown", None)]
+            installed = [_file(each)]
         _add_hosts(sbom, each, installed)
     engine_hosts = list(sbom.hosts)
     for each, carrier in carriers.items():
-        installed = [(version, None) for version in carried[each]]
+        installed = [replace(component, distro=None) for component in carried[each]]
         if each not in defaults:
             _add_hosts(sbom, each, installed)
         elif all(_is_listed(runtimes[engine], engine, engines[engine]) for engine in carrier.engines):
@@ -105,10 +110,11 @@ def read_sbom(
     return sbom
 
 
-def _add_hosts(sbom: Sbom, engine: str, installed: Sequence[tuple[str, str | None]], after: int = 0) -> None:
-    for number, (version, distro) in enumerate(installed, start=after + 1):
+def _add_hosts(sbom: Sbom, engine: str, installed: Sequence[_Component], after: int = 0) -> None:
+    for number, each in enumerate(installed, start=after + 1):
         name = sbom.subject if number == 1 else f"{sbom.subject}#{number}"
-        sbom.hosts.append(Host(name, engine, version, distro=distro))
+        host = Host(name, engine, each.version or "unknown", distro=each.distro)
+        sbom.hosts.append(replace(host, purl=each.purl, subject_purl=sbom.subject_purl))
 
 
 def _included(sbom: Sbom, components: list[_Component]) -> list[_Component]:
@@ -139,10 +145,9 @@ def _bare_binaries(components: list[_Component], binaries: Sequence[str]) -> str
     )
 
 
-def _carrier_versions(sbom: Sbom, components: list[_Component], name: str, carrier: Carrier) -> list[str]:
+def _carrier_versions(sbom: Sbom, components: list[_Component], name: str, carrier: Carrier) -> list[_Component]:
     named = _included(sbom, [each for each in components if _is_carrier(each, name, carrier)])
-    versions = [each.version or "unknown" for each in _distinct(named)]
-    return versions or (["unknown"] if _bare_binaries(components, carrier.binaries) else [])
+    return _distinct(named) or ([_file(name)] if _bare_binaries(components, carrier.binaries) else [])
 
 
 def _is_carrier(component: _Component, name: str, carrier: Carrier) -> bool:
@@ -176,6 +181,15 @@ def _contents(document: dict[str, Any]) -> tuple[str | None, list[_Component]]:
     subject = next((each.get("name") for each in elements if each.get("type") == "SpdxDocument"), None)
     packages = [_spdx_3(each) for each in elements if each.get("type") == "software_Package"]
     return subject, packages + [_file(each.get("name")) for each in elements if each.get("type") == "software_File"]
+
+
+def _subject_purl(document: dict[str, Any]) -> str | None:
+    if document.get("bomFormat") == "CycloneDX":
+        return next(_cyclonedx([(document.get("metadata") or {}).get("component") or {}], {})).purl
+    relations = (each for each in document.get("relationships") or [] if each.get("relationshipType") == "DESCRIBES")
+    ids = {*(document.get("documentDescribes") or []), *(each.get("relatedSpdxElement") for each in relations)}
+    described = [each for each in document.get("packages") or [] if each.get("SPDXID") in ids]
+    return _spdx(described[0]).purl if len(described) == 1 else None
 
 
 def _file(name: str | None) -> _Component:
@@ -228,9 +242,11 @@ def _component(name: Any, version: Any, purl: str | None, purpose: str | None, p
     package = _package_url(address)
     stated = str(version or (package and package.version) or "")
     distro = "".join(parse_qs(qualifiers).get("distro", []))
+    known = "" if says_nothing(stated) or stated in ("NOASSERTION", "(devel)") else stated
     return _Component(
         name=str(name or ""),
-        version="" if says_nothing(stated) or stated in ("NOASSERTION", "(devel)") else stated,
+        version=known,
+        purl=_purl_of_version(purl, package, known) if purl and package else None,
         # Read apart too: the type still tells a library from a program where the rest is malformed.
         purl_type=typed[1].lower() if (typed := _PURL_TYPE.match(address)) else "",
         purl_path="/".join(filter(None, (package.namespace, package.name))) if package else "",
@@ -238,6 +254,16 @@ def _component(name: Any, version: Any, purl: str | None, purpose: str | None, p
         purpose=(purpose or "").lower(),
         locations=tuple(PurePosixPath("/", each) for each in paths if each),
     )
+
+
+def _purl_of_version(purl: str, package: PackageURL, version: str) -> str | None:
+    """A verdict on one version must not be stated of a purl that names another, or that matches them all."""
+    if not version or version == package.version:
+        return purl
+    if package.version:
+        return purl if parse_spelling(package.version).label == parse_spelling(version).label else None
+    address = re.split(r"[?#]", purl)[0]
+    return f"{address.rstrip('@')}@{quote(version, safe='')}{purl.removeprefix(address)}"
 
 
 def _package_url(text: str) -> PackageURL | None:

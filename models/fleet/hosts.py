@@ -1,7 +1,7 @@
 """The hosts that users run."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 from models.errors import InputError
@@ -18,6 +18,9 @@ class Host:
     pool: str | None = None
     # Whether `since` is when the host was created. An upgrade in place does not move that date.
     since_is_creation: bool = False
+    # From an SBOM: the engine's package URL, and that of what the SBOM describes. Two tools may spell them apart.
+    purl: str | None = field(default=None, compare=False)
+    subject_purl: str | None = field(default=None, compare=False)
 
 
 def add_hosts(inventory: dict[tuple[str, str], Host], hosts: Iterable[Host], file: str) -> None:
@@ -33,4 +36,4 @@ def add_hosts(inventory: dict[tuple[str, str], Host], hosts: Iterable[Host], fil
 
 def _completed(host: Host, other: Host) -> Host:
     """With the other's values where it has none."""
-    return replace(host, **{field: getattr(host, field) or getattr(other, field) for field in Host.__slots__})
+    return replace(host, **{name: getattr(host, name) or getattr(other, name) for name in Host.__slots__})

@@ -30,16 +30,25 @@ def openvex(verdicts: Sequence[CurrentVerdict], author: str, now: datetime) -> s
 
 
 def _statement(row: CurrentVerdict) -> dict[str, object]:
-    is_carrier = row.build == f"{row.carrier} {row.carrier_version}"
-    name, version = (row.carrier, row.carrier_version) if row.carrier and is_carrier else (row.engine, row.build)
-    component = f"pkg:generic/{quote(name)}" + (f"@{quote(version, safe='')}" if version else "")
     reason = f"{row.engine} {row.build or ''}: {row.reason}"
     return {
         "vulnerability": {"@id": row.url, "name": row.vuln, "aliases": row.ids[1:]},
-        "products": [{"@id": f"pkg:generic/{quote(row.subject, safe='')}", "subcomponents": [{"@id": component}]}],
+        "products": _products(row),
         "status_notes": reason,
         **_status(row, reason),
     }
+
+
+def _products(row: CurrentVerdict) -> list[dict[str, object]]:
+    """Scanners match a statement by its product's purl, and know none of the generic ones."""
+    is_carrier = row.build == f"{row.carrier} {row.carrier_version}"
+    name, version = (row.carrier, row.carrier_version) if row.carrier and is_carrier else (row.engine, row.build)
+    component = row.purl or f"pkg:generic/{quote(name)}" + (f"@{quote(version, safe='')}" if version else "")
+    subject = row.subject_purl or f"pkg:generic/{quote(row.subject, safe='')}"
+    whole: dict[str, object] = {"@id": subject, "subcomponents": [{"@id": component}]}
+    if row.purl and row.purl == row.subject_purl:
+        return [{"@id": row.purl}]
+    return [whole, {"@id": row.purl}] if row.purl and not row.subject_purl else [whole]
 
 
 def _status(row: CurrentVerdict, reason: str) -> dict[str, str]:

@@ -134,22 +134,28 @@ class CurrentVerdict(NamedTuple):
     carrier: str | None
     carrier_version: str | None
     carrier_upgrade_to: str | None
+    # Of what came from an SBOM
+    purl: str | None
+    subject_purl: str | None
 
 
 def current_verdicts(queries: Queries) -> list[CurrentVerdict]:
     """Each flaw against each product's pin and each inventory's versions. An unreadable pin is `unknown`."""
     return queries.database.fetch(
         CurrentVerdict,
-        "with pins as (select distinct holder as subject, held.engine, coalesce(label, pinned) as pinned, build_id "
-        f"from {queries.cohorts} as held left join core.builds using (build_id)) "
-        "select distinct on (subject, engine, build, vuln) subject, engine, coalesce(label, pinned) as build, "
+        f"with purls as (from purls_as_of({queries.day}, {queries.product_names}) where {queries.of_owners}), "
+        "pins as (select distinct holder as subject, held.engine, coalesce(label, pinned) as pinned, held.build_id, "
+        f"purl, subject_purl from {queries.cohorts} as held left join core.builds using (build_id) "
+        "left join purls on purls.build_id = held.build_id and purls.track_id = held.track_id) "
+        "select distinct on (subject, engine, build, subject_purl, purl, vuln) "
+        "subject, engine, coalesce(label, pinned) as build, "
         "vuln, ids, url, "
         "coalesce(verdict, 'unknown') as verdict, coalesce(reason, 'the pin is not known') as reason, upgrade_to, "
-        "carrier, carrier_version, carrier_upgrade_to "
+        "carrier, carrier_version, carrier_upgrade_to, purl, subject_purl "
         f"from pins join counted_flaws({queries.day}) using (engine) "
         f"left join advice_as_of({queries.day}) using (build_id, flaw_id) where {queries.of_engines} "
         f"and {queries.of_vulns} "
-        "order by subject, engine, build, vuln, verdict = 'not_affected'",
+        "order by subject, engine, build, subject_purl, purl, vuln, verdict = 'not_affected'",
     )
 
 

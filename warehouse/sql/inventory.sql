@@ -22,7 +22,7 @@ semi join this_import using (inventory)
 qualify position = max(position) over (partition by name, engine);
 
 create or replace temp table compared as
-select inventory, imported_at, seen_at, name, engine, arriving.version,
+select inventory, imported_at, seen_at, name, engine, arriving.version, purl, subject_purl,
     coalesce(arriving.owner, latest.owner) as owner, coalesce(arriving.pool, latest.pool) as pool,
     latest.position as latest_position, latest.since as held_since,
     if(since_is_creation, null, arriving.since) as stated_since,
@@ -50,7 +50,7 @@ where arriving.version is not null or (removes_absent and latest.version is not 
 
 -- A new `since` corrects the date of an unchanged version, unless it is no later than an earlier version's date.
 update raw.inventory_changes as changes
-set distro = compared.distro,
+set distro = compared.distro, purl = compared.purl, subject_purl = compared.subject_purl,
     since = if(compared.since > coalesce(earlier.since, date '0001-01-01'), compared.since, changes.since)
 from compared
 left join (
@@ -64,7 +64,7 @@ where outcome = 'unchanged'
 
 insert into raw.inventory_changes by name
 select inventory, name, engine, coalesce(latest_position + 1, 0) as position, version, distro, since,
-    imported_at as recorded_at
+    purl, subject_purl, imported_at as recorded_at
 from compared
 where outcome <> 'unchanged';
 

@@ -50,6 +50,24 @@ from held_as_of('present', as_of) where only_names is null or holder in only_nam
 union all by name
 from held_as_of('named_hosts', as_of);
 
+-- The purls under which each track holds each build. They are null for its hosts that came from no SBOM.
+create or replace macro purls_as_of(as_of, only_names) as table
+with spelled as (
+    select inventory as subject, name as product, engine as listed_as, version as pinned,
+        arg_max_null(purl, position) as purl, arg_max_null(subject_purl, position) as subject_purl
+    from raw.inventory_changes
+    where inventory in (select inventory from raw.inventory_changes where coalesce(purl, subject_purl) is not null)
+    group by all
+),
+from_sboms as (
+    select members.*, purl, subject_purl
+    from core.members
+    join spelled using (subject, product, pinned)
+    where is_inventory and listed_as = coalesce(carrier, engine)
+        and (only_names is null or product in only_names or subject in only_names)
+)
+select distinct track_id, build_id, owner, purl, subject_purl from held_as_of('from_sboms', as_of);
+
 -- Adds to each row of `spans` its lag on its `lag_on`.
 create or replace macro with_lag(spans) as table
 with behind as (
