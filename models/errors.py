@@ -17,5 +17,9 @@ class SuddenlyEmptyError(SourceError):
     """A source that had data has none, which is far more often an outage than news."""
 
 
+class ShrunkError(SourceError):
+    """An inventory has lost most of its hosts at once, as it does when its export is cut off."""
+
+
 def without_credentials(text: str) -> str:
     return _CREDENTIALS.sub(r"\1", text)

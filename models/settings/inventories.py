@@ -15,6 +15,8 @@ class Inventory(Frozen):
     owner: str | None = None
     # None: as for the other sources.
     stale_after_days: Days | None = None
+    # A listing of at least this many rows is taken, however much the inventory shrinks by it.
+    may_shrink_to: int | None = Field(None, ge=1)
     sla: SlaPolicy = SlaPolicy()
     # As the options of `import inventory`.
     columns: dict[str, str] = Field(default_factory=dict)

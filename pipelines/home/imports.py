@@ -15,6 +15,7 @@ from models.advisories.record import Advisory
 from models.errors import InputError
 from models.fleet.hosts import Host, add_hosts
 from models.fleet.measurements import Measurement
+from models.fleet.shrinkage import has_shrunk
 from models.settings.names import engines_by_name, is_mentioned, plain
 from models.settings.schema import Settings
 from models.sources import IMPORTED, INVENTORY, Quarantined, RawRecord, Source
@@ -23,6 +24,7 @@ from pipelines.home.paths import Workspace
 from pipelines.home.reading import reading
 from pipelines.home.refresh import updating
 from pipelines.home.snapshot import newer_records, store_snapshot
+from warehouse.events import Event, store_events
 from warehouse.load import fleet, raw
 from warehouse.read import evidence
 
@@ -128,7 +130,19 @@ def import_inventories(
             counts[name] = fleet.store_inventory(database, name, list(inventory.values()), utc_now(), replace=replace)
             raw.forget_source(database, Source(INVENTORY, inventory=name).name)
             tell(fleet.doubtful_dates(database))
+            if warning := shrinkage(name, counts[name]):
+                store_events(database, [Event("inventory_shrank", warning, name)])
     return counts
+
+
+def shrinkage(inventory: str, counts: fleet.Turnover) -> str | None:
+    """The warning on an import that looks cut off."""
+    if not has_shrunk(counts.before, counts.listed):
+        return None
+    return (
+        f"Inventory {inventory} shrank from {counts.before:,} rows to {counts.listed:,}: --replace removed "
+        f"{counts.removed:,}, which are no longer judged. If the export was cut off, import the whole one."
+    )
 
 
 def import_surface(

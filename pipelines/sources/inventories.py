@@ -5,12 +5,16 @@ from pathlib import Path
 
 from connectors.formats.files import files_under, naming_the_file
 from connectors.inventory.files import InventoryOptions, inventory_files, read_hosts
-from models.errors import InputError
+from models.errors import InputError, ShrunkError
 from models.fleet.hosts import Host, add_hosts
+from models.fleet.shrinkage import has_shrunk
 from models.settings.schema import Settings
 from models.sources import INVENTORY, HostBatch
 from pipelines.clock import today
 from pipelines.sources.kind import Fetch, Instance, Kind
+from warehouse.events import Event
+
+_SHRANK = "it shrank"
 
 
 def _each_inventory(settings: Settings) -> list[Instance]:
@@ -37,8 +41,31 @@ def _hosts(fetch: Fetch) -> HostBatch:
         add_hosts(hosts, read_hosts(path, fetch.settings, options, today(), notes.append), str(path))
     if not hosts:
         raise InputError(f"{inventory.path}: it lists no host")
+    notes += _check_size(fetch, len(hosts))
     # The oldest file counts, so that one export that has stopped is not hidden by the others.
     return HostBatch(hosts=tuple(hosts.values()), notes=tuple(notes), data_through=min(modified))
+
+
+def _check_size(fetch: Fetch, rows: int) -> list[str]:
+    """Refuses a shrink that the settings do not allow, and returns a note on one that they do."""
+    name = fetch.source.inventory or ""
+    before, least = fetch.stored.inventory_sizes[name], fetch.settings.inventories[name].may_shrink_to
+    if not has_shrunk(before, rows):
+        return []
+    if least is not None and rows >= least:
+        return [f"Inventory {name} shrank from {before:,} rows to {rows:,}, as its may_shrink_to allows."]
+    raise ShrunkError(
+        f"{_SHRANK} from {before:,} rows to {rows:,}, as if cut off, so its hosts are kept; "
+        f"if that is right, set may_shrink_to = {rows} in [inventories.{name}]"
+    )
+
+
+def events_of_refusal(fetch: Fetch, error: ShrunkError) -> tuple[Event, ...]:
+    """One, however many syncs in a row refuse the files."""
+    if (fetch.stored.states[fetch.source.name].error or "").startswith(_SHRANK):
+        return ()
+    name = fetch.source.inventory
+    return (Event("inventory_shrank", f"Inventory {name} was not updated: {error}.", name),)
 
 
 INVENTORIES = Kind(

@@ -48,6 +48,7 @@ class Stored:
     holdings: Holdings
     attributions: Container[tuple[str, str | None]]
     inventory_versions: Mapping[str, Sequence[str]]
+    inventory_sizes: Mapping[str, int]
     states: Mapping[str, SourceState]
     readings: Readings
 

@@ -14,16 +14,18 @@ from pathlib import Path
 
 from connectors.git.clones import Clones
 from connectors.http import new_client
-from models.errors import InputError, SourceError, SuddenlyEmptyError, without_credentials
+from models.errors import InputError, ShrunkError, SourceError, SuddenlyEmptyError, without_credentials
 from models.flaws.future_dates import is_future
 from models.settings.schema import Settings
 from models.sources import Batch, Holdings, HostBatch, Source, SourceState, is_named_by
 from pipelines.clock import today, utc_now
 from pipelines.render import words
+from pipelines.sources.inventories import events_of_refusal
 from pipelines.sources.kind import Fetch, Kind, Stored
 from pipelines.sources.registry import KIND_NAMED, all_sources, in_rounds
 from pipelines.sources.services import Services, github_token
 from warehouse.database import Database
+from warehouse.events import Event, store_events
 from warehouse.load import fleet, raw
 from warehouse.load.readings import Readings
 
@@ -48,6 +50,8 @@ class _Result:
     asked_at: datetime
     batch: Batch | None = None
     error: str | None = None
+    # What is alerted at once, and not only when the source has gone stale.
+    events: tuple[Event, ...] = ()
 
 
 def sync_sources(
@@ -88,6 +92,7 @@ def _read(database: Database, settings: Settings, code: str) -> Stored:
         raw.holdings(database, sources),
         raw.attributions(database),
         {engine: fleet.inventory_versions(database, engine) for engine in settings.engines},
+        {name: fleet.inventory_size(database, name) for name in settings.inventories},
         {state.source: state for state in raw.source_states(database, sources)},
         Readings(database, code, settings.engines),
     )
@@ -118,7 +123,8 @@ def _attempt(fetch: Fetch) -> _Result:
     except Exception as error:  # whatever one source does, the others go on
         if isinstance(error, SuddenlyEmptyError) and is_named_by(source.name, fetch.settings.sources.may_be_empty):
             return _Result(source, asked_at, fetch.held.model_copy(update={"data_through": None}))
-        return _Result(source, asked_at, error=_described(error))
+        events = events_of_refusal(fetch, error) if isinstance(error, ShrunkError) else ()
+        return _Result(source, asked_at, error=_described(error), events=events)
 
 
 def _described(error: Exception) -> str:
@@ -172,6 +178,7 @@ def _store(database: Database, results: Sequence[_Result], before: Holdings) -> 
             name, held = result.source.name, current.of(result.source)
             if result.batch is None:
                 raw.store_failure(database, name, result.error or "", utc_now())
+                store_events(database, result.events)
                 _LOG.warning("%s failed, and keeps its last good data: %s", name, result.error)
             elif result.source in changed and held.data_through and _is_newer(held.data_through, result.asked_at):
                 _LOG.info("%s keeps the newer data that was imported during its fetch", name)

@@ -19,6 +19,14 @@ class Turnover(NamedTuple):
     unchanged: int
     removed: int
 
+    @property
+    def before(self) -> int:
+        return self.changed + self.unchanged + self.removed
+
+    @property
+    def listed(self) -> int:
+        return self.added + self.changed + self.unchanged
+
 
 def store_inventory(
     database: Database,
@@ -65,6 +73,16 @@ def doubtful_dates(database: Database) -> list[str]:
         ),
         *(f"{name}: its since has moved forward with no new version, and its SLA clocks with it" for name in later),
     ]
+
+
+def inventory_size(database: Database, inventory: str) -> int:
+    """How many rows it has now. A removal is a change to no version."""
+    (size,) = database.column(
+        "select count(*) from (select 1 from raw.inventory_changes where inventory = ? "
+        "group by name, engine having max(position) = max(position) filter (version is not null))",
+        inventory,
+    )
+    return int(size)
 
 
 def inventory_versions(database: Database, engine: str) -> list[str]:

@@ -1,9 +1,11 @@
 """`import`: loads files into the home, and says what they held."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace as with_changes
 from datetime import date
 from functools import cache, partial
+from itertools import starmap
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -158,6 +160,9 @@ def _summarise(workspace: Workspace, counts: Mapping[str, Turnover]) -> None:
         [f"Cannot be told: {words.blind_spot(row)}." for row in groups if row.subject in counts and row.blind_spot]
     )
     _say("`pinlag status` shows the findings; the next sync alerts on them.")
+    sys.stdout.flush()  # so that a warning comes last in a log of both streams
+    for warning in filter(None, starmap(imports.shrinkage, counts.items())):
+        print(words.printable(f"WARNING: {warning}"), file=sys.stderr)
 
 
 @kinds.command()
