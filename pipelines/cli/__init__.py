@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TextIO
 
 from models.errors import InputError
 from pipelines.cli.exits import Exit
+from pipelines.cli.signals import Stopped, stopping_on_signals
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
@@ -40,24 +41,35 @@ def main() -> None:
     # Imports make many objects and almost no garbage. Collecting less often saves a tenth of a command's time.
     gc.set_threshold(200_000, 20, 20)
     sys.stdout, sys.stderr = _outliving_its_reader(sys.stdout), _outliving_its_reader(sys.stderr)
-    from pipelines.cli.app import app
-
     try:
-        app(_with_global_options_first(sys.argv[1:]), prog_name="pinlag")
+        with stopping_on_signals():
+            from pipelines.cli.app import app
+
+            app(_with_global_options_first(sys.argv[1:]), prog_name="pinlag")
+    except Stopped as stop:
+        _fail(stop, str(stop), stop.status)
     except InputError as error:
-        _fail(str(error), Exit.BAD_INPUT)
+        _fail(error, str(error), Exit.BAD_INPUT)
     except Exception as error:
         # Python's own status for a crash is 1, which a gate would read as findings.
         if os.environ.get("PINLAG_DEBUG"):
             raise
-        is_storage = isinstance(error, OSError) or type(error).__module__.endswith("duckdb")
-        advice = "" if is_storage else " (set PINLAG_DEBUG=1 for the traceback)"
-        _fail(f"{type(error).__name__}: {error}{advice}", Exit.COULD_NOT_TELL)
+        _fail(error, _described(error), Exit.COULD_NOT_TELL)
     finally:
         gc.freeze()  # spares the collection at exit too
 
 
-def _fail(message: str, status: Exit) -> None:
+def _described(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "out of memory: this takes more than the machine, or a limit on the process, allows"
+    if isinstance(error, OSError) or type(error).__module__.endswith("duckdb"):
+        return str(error)
+    return f"{type(error).__name__}: {error} (set PINLAG_DEBUG=1 for the traceback)"
+
+
+def _fail(error: BaseException, cause: str, status: int) -> None:
+    """A command adds notes to the error, on what it had done by then."""
+    message = "\n".join([cause, *getattr(error, "__notes__", ())])
     printable = "".join(c if c.isprintable() or c == "\n" else " " for c in message)
     print(f"pinlag: {printable}", file=sys.stderr)
     sys.exit(status)

@@ -20,9 +20,9 @@ from models.settings.names import engines_by_name, is_mentioned, plain
 from models.settings.schema import Settings
 from models.sources import IMPORTED, INVENTORY, Quarantined, RawRecord, Source
 from pipelines.clock import utc_now
+from pipelines.home.importing import importing
 from pipelines.home.paths import Workspace
 from pipelines.home.reading import reading
-from pipelines.home.refresh import updating
 from pipelines.home.snapshot import newer_records, store_snapshot
 from warehouse.events import Event, store_events
 from warehouse.load import fleet, raw
@@ -99,7 +99,7 @@ def import_advisories(workspace: Workspace, settings: Settings, files: AdvisoryF
     for _, record, advisory in AdvisoryFiles(sorted({p for each in wanted for p in passed_over.get(each, ())})):
         if not wanted.isdisjoint(advisory.ids):
             keep(record, advisory)
-    with updating(workspace, settings) as database, database.transaction():
+    with importing(workspace, settings) as database:
         held = raw.held_batches(database)[IMPORTED].records
         raw.store_records(database, IMPORTED, newer_records(kept, held), utc_now())
         raw.store_set_aside(database, malformed, [*file_names, *(record.id.partition(":")[2] for record in kept)])
@@ -124,7 +124,7 @@ def import_inventories(
                 f"{path}: each sync reads {name!r} from [inventories.{name}]; sync, or give another --name"
             )
         add_hosts(inventories.setdefault(name, {}), hosts, str(path))
-    with updating(workspace, settings) as database, database.transaction():
+    with importing(workspace, settings) as database:
         counts = {}
         for name, inventory in inventories.items():
             counts[name] = fleet.store_inventory(database, name, list(inventory.values()), utc_now(), replace=replace)
@@ -149,7 +149,7 @@ def import_surface(
     workspace: Workspace, settings: Settings, paths: Sequence[Path], defaults: Defaults
 ) -> list[Measurement]:
     found, engines = read_surface(paths, defaults), engines_by_name(settings.engines)
-    with updating(workspace, settings) as database, database.transaction():
+    with importing(workspace, settings) as database:
         names = {*settings.products, *fleet.inventory_names(database)}
         by_plain_name = {plain(name): name for name in settings.products}
         measurements = []
@@ -174,5 +174,5 @@ def import_surface(
 def import_snapshots(workspace: Workspace, settings: Settings, paths: Sequence[Path]) -> tuple[int, int]:
     """Returns how many sources were newer than the warehouse's, and of how many."""
     snapshots = [read_snapshot(path) for path in files_under(paths, SUFFIXES)]
-    with updating(workspace, settings) as database:
+    with importing(workspace, settings) as database:
         return sum(len(store_snapshot(database, each)) for each in snapshots), sum(map(len, snapshots))

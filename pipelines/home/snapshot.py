@@ -57,19 +57,18 @@ def _without_prose(record: RawRecord, settings: Settings) -> RawRecord:
 
 
 def store_snapshot(database: Database, batches: Mapping[str, Batch]) -> list[str]:
-    """Takes only the sources of which it has newer data, and returns their names."""
+    """Takes only the sources of which it has newer data, and returns their names. Call within a transaction."""
     held, now, taken = raw.held_batches(database), utc_now(), []
-    with database.transaction():
-        for name, batch in batches.items():
-            through = held[name].data_through
-            if name == IMPORTED:
-                raw.store_records(database, name, newer_records(batch.records, held[name].records), now)
-            elif batch.data_through and _supersedes(batch.data_through, through, now):
-                update = {"records": newer_records(batch.records, held[name].records)}
-                raw.store_batch(database, name, batch.model_copy(update=update), held[name], now, from_snapshot=True)
-            else:
-                continue
-            taken.append(name)
+    for name, batch in batches.items():
+        through = held[name].data_through
+        if name == IMPORTED:
+            raw.store_records(database, name, newer_records(batch.records, held[name].records), now)
+        elif batch.data_through and _supersedes(batch.data_through, through, now):
+            update = {"records": newer_records(batch.records, held[name].records)}
+            raw.store_batch(database, name, batch.model_copy(update=update), held[name], now, from_snapshot=True)
+        else:
+            continue
+        taken.append(name)
     return taken
 
 
@@ -106,8 +105,10 @@ def seed(database: Database, settings: Settings) -> None:
     digest = str(zlib.crc32(SHIPPED.read_bytes() + repr(sorted(wanted)).encode()))
     if raw.note(database, "shipped_snapshot") != digest:
         raw.forget_snapshot_of(database, redefined)
-        store_snapshot(database, {name: batch for name, batch in read_snapshot(SHIPPED).items() if name in wanted})
-        raw.set_note(database, "shipped_snapshot", digest)
+        batches = {name: batch for name, batch in read_snapshot(SHIPPED).items() if name in wanted}
+        with database.transaction():
+            store_snapshot(database, batches)
+            raw.set_note(database, "shipped_snapshot", digest)
 
 
 def _reads(source: Source, settings: Settings) -> dict[str, object] | None:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from models.errors import InputError
 from pipelines.alerting import dispatch
 from pipelines.alerting.dispatch import SYNC_JOB, Dispatch
 from pipelines.alerting.reach import ReachRow
@@ -20,6 +21,7 @@ from pipelines.cli.options import (
 )
 from pipelines.cli.output import Table
 from pipelines.cli.reader import Reader
+from pipelines.cli.signals import is_a_stop
 from pipelines.home.paths import Workspace
 from pipelines.home.refresh import rebuild
 from pipelines.home.settings import load_settings
@@ -85,9 +87,12 @@ def sync(
 
         try:
             run_job(Runtime.of(workspace, offline), SYNC_JOB, Listener(progress.on_outcome, progress.on_dispatch))
-        except Exception as error:
-            with suppress(Exception):  # whatever broke the run may break its alert too
-                dispatch.alert_on_failure(workspace, settings, SYNC_JOB, type(error).__name__)
+        except BaseException as error:
+            if not is_a_stop(error):
+                with suppress(Exception):  # whatever broke the run may break its alert too
+                    dispatch.alert_on_failure(workspace, settings, SYNC_JOB, type(error).__name__)
+            if not isinstance(error, InputError):
+                error.add_note("The sync did not finish. What it had stored is kept, and the next goes on from there.")
             raise
     with Reader.open(workspace, format) as reader:
         status = show_status(reader, fail_on)

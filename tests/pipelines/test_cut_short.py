@@ -1,0 +1,66 @@
+"""A command that a signal or a full disk ends says what it had done."""
+
+import resource
+import signal
+import subprocess
+
+import pytest
+from filelock import FileLock
+
+from tests.support.records import GHSA, repository_advisory
+from tests.warehouse.test_store import FLEET, stalled
+from warehouse.files import Files
+
+
+def room_for(size):
+    def limit():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+    return limit
+
+
+def start(world, *arguments, ignoring=None):
+    def as_from_a_terminal():
+        for each in (signal.SIGINT, signal.SIGHUP):
+            signal.signal(each, signal.SIG_IGN if each == ignoring else signal.SIG_DFL)
+
+    return world.start(*arguments, stderr=subprocess.PIPE, text=True, preexec_fn=as_from_a_terminal)
+
+
+@pytest.mark.parametrize(
+    ("room", "said", "pins"), [(2_000, "Nothing was imported.", 1), (200_000, "stored, but not published", 301)]
+)
+def test_an_import_onto_a_full_disk_says_whether_it_is_stored(quiet, room, said, pins):
+    file = quiet.write("fleet.csv", FLEET)
+    failed = quiet.run_apart("import", "inventory", file, status=3, preexec_fn=room_for(room))
+    assert "File too large" in failed.err
+    assert said in failed.err
+    assert len(quiet.rows("pins")) == 1
+    assert quiet.news("--offline") == []
+    assert len(quiet.rows("pins")) == pins
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+def test_a_sync_that_is_stopped_says_so_and_the_next_goes_on(quiet, stop):
+    quiet.services.repository = [repository_advisory()]
+    with stalled(quiet.services, "nvd") as arrived:
+        process = start(quiet, "sync")
+        assert arrived.wait(120)
+        process.send_signal(stop)
+        said = process.communicate(timeout=50)[1]
+    assert process.returncode == 128 + stop
+    assert f"pinlag: stopped by {stop.name}\nThe sync did not finish." in said
+    assert "Traceback" not in said
+    assert [(alert["kind"], alert["vuln"]) for alert in quiet.news()] == [("exposure", GHSA)]
+
+
+@pytest.mark.parametrize(("ignoring", "stop"), [(None, signal.SIGHUP), (signal.SIGHUP, signal.SIGTERM)])
+def test_an_import_that_is_stopped_says_so_and_nohup_holds(quiet, ignoring, stop):
+    with FileLock(Files(quiet.path).lock):
+        process = start(quiet, "import", "inventory", quiet.write("fleet.csv", FLEET), ignoring=ignoring)
+        assert "Waiting for another pinlag" in process.stderr.readline()
+        for each in dict.fromkeys([signal.SIGHUP, stop]):
+            process.send_signal(each)
+        assert process.communicate(timeout=50)[1] == f"pinlag: stopped by {stop.name}\nNothing was imported.\n"
+    assert process.returncode == 128 + stop
