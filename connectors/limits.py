@@ -1,5 +1,7 @@
 """Limits on outside input. Each is far above real use, and docs/operations.md lists them."""
 
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -13,9 +15,35 @@ RECORD_BYTES = 8 * MEGABYTE
 SETTINGS_BYTES = 4 * MEGABYTE
 PIN_FILE_BYTES = 16 * MEGABYTE
 SCANNED_FILE_BYTES = 8 * MEGABYTE
+MEASUREMENT_FILE_BYTES = 8 * MEGABYTE
+ROW_BYTES = 1 * MEGABYTE
 NESTING = 64
 PAGES = 200
 TABLE_ROWS = 500_000
+TABLE_CELLS = 25_000_000
+# A file's size alone does not bound what it costs once it is parsed.
+JSON_CONTAINERS = 2_000_000
+JSON_VALUES = 5_000_000
+RECORD_VALUES = 300_000
+TOML_VALUES = 250_000
+TOML_WORD_CHARACTERS = 10_000
+YAML_VALUES = 500_000
+XML_TAGS_AT_ONCE = 500_000
+XML_TAGS = 16_000_000
+MERGED_CELLS = 5_000_000
+SBOM_COMPONENTS = 250_000
+SNAPSHOT_LINES = 500_000
+MEASUREMENTS = 100_000
+MALFORMED_RECORDS = 50_000
+
+
+class LimitError(ValueError):
+    """Its message names the limit. Whoever knows the file adds that."""
+
+
+def check_count(count: int, limit: int, things: str) -> None:
+    if count > limit:
+        raise LimitError(f"more than the limit of {limit:,} {things}")
 
 
 def too_large(limit: int) -> str:
@@ -23,19 +51,29 @@ def too_large(limit: int) -> str:
 
 
 TOO_MANY_PAGES = f"more than the limit of {PAGES} pages"
+OUT_OF_MEMORY = "out of memory: it needs more than the machine has, or than the limit on this process allows"
 TOO_DEEP = f"nested deeper than the limit of {NESTING} levels"
 
 
 def within_nesting(value: T) -> T:
     """Raises RecursionError, as a parser does on far deeper input, so that a caller has one case to report."""
+    if next(islice(_levels(value), NESTING, None), None):
+        raise RecursionError(TOO_DEEP)
+    return value
+
+
+def check_record_size(record: object) -> None:
+    check_count(sum(sum(map(len, level)) for level in _levels(record)), RECORD_VALUES, "values in one record")
+
+
+def _levels(value: object) -> Iterator[list[Any]]:
+    """The objects and lists at each depth."""
     level: list[Any] = [value] if isinstance(value, dict | list) else []
-    for _ in range(NESTING):
+    while level:
+        yield level
         level = [
             child
             for parent in level
             for child in (parent.values() if isinstance(parent, dict) else parent)
             if isinstance(child, (dict, list))
         ]
-        if not level:
-            return value
-    raise RecursionError(TOO_DEEP)

@@ -7,8 +7,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from connectors import limits
 from connectors.advisories.records import MalformedRecordError, parse_record, serialized
-from connectors.formats.files import parse_json, read_text
+from connectors.formats.files import naming_the_file, parse_json, read_text
+from connectors.formats.json_text import check_json_size
 from models.errors import InputError
 from models.sources import IMPORTED, Batch, RawRecord
 from models.validation import first_problem
@@ -32,19 +34,28 @@ def _lines_of(source: str, batch: Batch) -> Iterator[dict[str, Any]]:
 
 
 def read_snapshot(path: Path) -> dict[str, Batch]:
-    header, *lines = [line for line in read_text(path).split("\n") if line.strip()] or [""]
+    with naming_the_file(path):
+        text = read_text(path)
+        limits.check_count(text.count("\n"), limits.SNAPSHOT_LINES, "lines")
+        check_json_size(text)
+        return _batches(path, text)
+
+
+def _batches(path: Path, content: str) -> dict[str, Batch]:
+    header, *lines = [line for line in content.split("\n") if line.strip()] or [""]
     _check_header(path, header, len(lines))
     sections: dict[str, dict[str, Any]] = {}
     section: dict[str, Any] = {}
     for number, text in enumerate(lines, start=2):
         try:
             line = parse_json(text, path)
+            limits.check_record_size(line)
             if "source" in line:
                 section = sections[str(line["source"])] = {"data_through": line["data_through"]}
             elif "computed" not in line:
                 ((table, row),) = line.items()
                 section.setdefault(table, []).append(_record(row) if table == "records" else row)
-        except MalformedRecordError as error:
+        except (limits.LimitError, MalformedRecordError) as error:
             raise InputError(f"{path}, line {number}: {error}") from None
         except (InputError, AttributeError, KeyError, TypeError, ValueError):
             raise InputError(f"{path}, line {number}: not a line of a snapshot") from None

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from typing import Annotated
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
 from models.advisories.signals import Exploited, Forecast, Lead
 from models.base import Frozen, as_utc
@@ -65,19 +65,23 @@ class Quarantined:
     reason: str
 
 
+# A snapshot can hold so many bad rows that their errors would not fit in memory.
+_ROWS = Field((), fail_fast=True)
+
+
 class Facts(Frozen):
     """What a source holds beside advisory records. Each field is a table of the warehouse."""
 
-    tags: tuple[Tag, ...] = ()
-    release_dates: tuple[ReleaseDate, ...] = ()
-    pin_changes: tuple[PinChange, ...] = ()
-    unread_files: tuple[UnreadFile, ...] = ()
-    commit_proofs: tuple[CommitProof, ...] = ()
-    shipments: tuple[Shipment, ...] = ()
-    known_exploited: tuple[Exploited, ...] = ()
-    forecasts: tuple[Forecast, ...] = ()
-    leads: tuple[Lead, ...] = ()
-    set_aside: tuple[Quarantined, ...] = ()
+    tags: tuple[Tag, ...] = _ROWS
+    release_dates: tuple[ReleaseDate, ...] = _ROWS
+    pin_changes: tuple[PinChange, ...] = _ROWS
+    unread_files: tuple[UnreadFile, ...] = _ROWS
+    commit_proofs: tuple[CommitProof, ...] = _ROWS
+    shipments: tuple[Shipment, ...] = _ROWS
+    known_exploited: tuple[Exploited, ...] = _ROWS
+    forecasts: tuple[Forecast, ...] = _ROWS
+    leads: tuple[Lead, ...] = _ROWS
+    set_aside: tuple[Quarantined, ...] = _ROWS
 
 
 class Batch(Facts):

@@ -9,7 +9,15 @@ from connectors.discovery.forms import addresses, assignments, blocks, downloads
 from connectors.discovery.prose import is_prose
 from connectors.discovery.references import telling_name
 from connectors.discovery.roles import is_manifest, is_vendored, role_of
-from connectors.discovery.sites import COMMIT, Candidate, SourceFile, TooManyNamesError, is_reference, sites_in
+from connectors.discovery.sites import (
+    COMMIT,
+    Candidate,
+    SourceFile,
+    TooManyNamesError,
+    is_reference,
+    sites_in,
+    within_limit,
+)
 from connectors.discovery.subjects import Subject
 from connectors.discovery.trees import Tree
 from connectors.formats.files import decode
@@ -66,8 +74,8 @@ def discover(tree: Tree, subjects: Sequence[Subject], roles: Collection[Role] = 
         reads |= set(re.findall(r"\$[({](\w+)", text))
         try:
             found += _submodules(text, tree, subjects) if path == ".gitmodules" else pins_in(path, text, named)
-        except TooManyNamesError:
-            unread[path] = "it names engines too often to be read as source"
+        except TooManyNamesError as error:
+            unread[path] = str(error)
     pinned = {(each.subject, each.role) for each in found if not is_reference(each.value)}
     settled = [
         each._replace(role="mention") if _is_dead(each, reads) else each
@@ -125,10 +133,13 @@ def _is_dead(found: Found, reads: set[str]) -> bool:
 def pins_in(path: str, text: str, subjects: Sequence[Subject]) -> list[Found]:
     """Raises TooManyNamesError for a file that would take too long."""
     file = SourceFile(path, text)
-    from_packages = list(packages.installed(file, subjects))
+    from_packages = within_limit(packages.installed(file, subjects))
     found: dict[tuple[int, str, str], Found] = {}
     for subject in subjects:
-        candidates = [*(each for owner, each in from_packages if owner is subject), *_candidates(file, subject)]
+        candidates = [
+            *(each for owner, each in from_packages if owner is subject),
+            *within_limit(_candidates(file, subject)),
+        ]
         for each in _with_commits_settled(file, subject, candidates):
             line = file.line_of(each.position)
             pin = Found(path, line or None, subject.name, each.value, _role(file, subject, each), each.foreign_variable)

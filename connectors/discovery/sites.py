@@ -1,17 +1,20 @@
 """A file, and the places in it where an engine or a carrier is named."""
 
 import re
+from array import array
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, islice
-from typing import NamedTuple
+from itertools import chain, islice
+from typing import NamedTuple, TypeVar
 
 from connectors.discovery.references import as_shell, variables_of
 from connectors.discovery.subjects import Subject
 from connectors.formats.comments import Comments
 from connectors.formats.variables import Variables
+
+T = TypeVar("T")
 
 # How far a rule looks along a line, so that a huge line costs no more than a short one.
 REACH = 300
@@ -30,7 +33,17 @@ _TOKEN = re.compile(r"[\w.-]*")
 
 
 class TooManyNamesError(Exception):
-    pass
+    def __str__(self) -> str:
+        return (
+            "it names engines too often to be read as source: "
+            f"the limit is {_MOST_SITES:,} times, or {_MOST_EXPRESSIONS} expressions with variables"
+        )
+
+
+def within_limit(found: Iterable[T]) -> list[T]:
+    if len(first := list(islice(found, _MOST_SITES + 1))) > _MOST_SITES:
+        raise TooManyNamesError
+    return first
 
 
 class Candidate(NamedTuple):
@@ -58,8 +71,8 @@ class SourceFile:
         return self.text.encode("ascii", "replace").lower()
 
     @cached_property
-    def _line_starts(self) -> list[int]:
-        return list(accumulate((len(line) + 1 for line in self.text.split("\n")[:-1]), initial=0))
+    def _line_starts(self) -> Sequence[int]:
+        return array("L", chain([0], map(re.Match.end, re.finditer("\n", self.text))))
 
     @cached_property
     def _variables(self) -> Variables:
@@ -158,19 +171,14 @@ class Site:
 def sites_in(file: SourceFile, subject: Subject) -> list[Site]:
     sites: dict[int, Site] = {}
     for name in subject.names:
-        for count, (start, end) in enumerate(name.spans_in(file.text, file.lowered)):
-            if count > _MOST_SITES:
-                raise TooManyNamesError
+        for start, end in within_limit(name.spans_in(file.text, file.lowered)):
             site = _site_at(file, subject, start, end)
             sites.setdefault(site.start, site)
     return list(sites.values())
 
 
 def numbers_before_name(file: SourceFile, subject: Subject) -> list[int]:
-    ends = [end for name in subject.shortest_names for end in islice(name.after_numbers(file.lowered), _MOST_SITES + 1)]
-    if len(ends) > _MOST_SITES:
-        raise TooManyNamesError
-    return ends
+    return within_limit(end for name in subject.shortest_names for end in name.after_numbers(file.lowered))
 
 
 def _site_at(file: SourceFile, subject: Subject, start: int, end: int) -> Site:

@@ -1,7 +1,9 @@
 """Tells which parts of a source file are comments, by the file's name. Comments hold no pins."""
 
 import re
+from array import array
 from bisect import bisect_right
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import PurePosixPath
 
@@ -34,8 +36,9 @@ class Comments:
         self._syntax, self._text = _BY_SUFFIX.get(PurePosixPath(path).suffix.lower(), _OTHER), text
 
     @cached_property
-    def _edges(self) -> list[int]:
-        return [edge for found in self._syntax.finditer(self._text) if found["comment"] for edge in found.span()]
+    def _edges(self) -> Sequence[int]:
+        comments = (found for found in self._syntax.finditer(self._text) if found["comment"])
+        return array("L", (edge for found in comments for edge in found.span()))
 
     def __contains__(self, position: int) -> bool:
         return bisect_right(self._edges, position) % 2 == 1

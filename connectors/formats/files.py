@@ -4,13 +4,14 @@ import json
 import math
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from charset_normalizer import from_bytes
 
 from connectors import limits
+from connectors.formats.json_text import check_json_size
 from models.errors import InputError
 
 # Latin-1 fits any bytes, so a stray byte never makes a file unreadable.
@@ -19,15 +20,22 @@ _PACKED = {b"PK\x03\x04": "a spreadsheet or archive", b"\x1f\x8b": "compressed",
 
 
 def decode(content: bytes) -> str:
+    text = _as_text(content)
+    if "\r" in text:
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    return text.lstrip("\ufeff").rstrip("\x1a")
+
+
+def _as_text(content: bytes) -> str:
+    if b"\0" not in content:
+        with suppress(UnicodeDecodeError):  # the usual case, for which the library would hold several copies
+            return content.decode()
     # One small sample is enough to tell these encodings apart, and keeps an import of many files fast.
     readings = from_bytes(
         content, steps=1, chunk_size=64, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
     )
     # The library ranks by how much a text looks like a language, which versions and host names do not.
-    text = str(min(readings, key=lambda each: "utf_8" not in each.could_be_from_charset or "\0" in str(each)))
-    if "\r" in text:
-        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    return text.lstrip("\ufeff").rstrip("\x1a")
+    return str(min(readings, key=lambda each: "utf_8" not in each.could_be_from_charset or "\0" in str(each)))
 
 
 @contextmanager
@@ -36,6 +44,10 @@ def naming_the_file(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from None
+    except limits.LimitError as error:
+        raise InputError(f"{path}: {error}") from None
+    except MemoryError:
+        raise InputError(f"{path}: {limits.OUT_OF_MEMORY}") from None
 
 
 def read_text(path: Path, limit: int = limits.DOCUMENT_BYTES) -> str:
@@ -57,6 +69,8 @@ def read_text(path: Path, limit: int = limits.DOCUMENT_BYTES) -> str:
 
 
 def parse_json(text: str, path: Path) -> Any:
+    with naming_the_file(path):
+        check_json_size(text)
     try:
         return limits.within_nesting(json.loads(text, strict=False))
     except json.JSONDecodeError as error:

@@ -14,13 +14,13 @@ import ijson
 
 from connectors import limits
 from connectors.formats.files import naming_the_file
+from connectors.formats.json_text import Marks
 from models.errors import InputError
 
 _CHUNK_CHARACTERS = 16_384
 _CONTROLS_TO_SPACES = bytes.maketrans(bytes(range(32)), b" " * 32)
 _HALF_SURROGATE = re.compile(rb"\\(?:(\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w)|u[dD][89a-fA-F]\w\w)")
 _DEPTH_CHANGES = dict(zip(b"[{]}", (1, 1, -1, -1), strict=True))
-_ALL_BUT_BRACKETS_AND_QUOTES = bytes(range(256)).translate(None, b'[{]}"')
 
 
 @contextmanager
@@ -68,14 +68,11 @@ def _chunks(file: TextIO) -> Iterator[bytes]:
 
 def _within_depth(chunks: Iterator[bytes], limit: int) -> Iterator[bytes]:
     """ijson has no depth limit, and 60 kB of opening brackets cost it over a gigabyte. So depth is checked first."""
-    depth = quotes = 0
+    depth, marks = 0, Marks()
     for chunk in chunks:
-        marks = chunk.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _ALL_BUT_BRACKETS_AND_QUOTES)
-        # Every other piece between quotes is inside a string, where brackets do not count.
-        pieces = marks.replace(b'""', b"").split(b'"')
-        brackets = b"".join(pieces[quotes % 2 :: 2])
+        brackets = marks.of(chunk).replace(b",", b"")
         depths = list(accumulate(map(_DEPTH_CHANGES.__getitem__, brackets), initial=depth))
         if max(depths) > limit:
             raise RecursionError
-        depth, quotes = depths[-1], quotes + len(pieces) - 1
+        depth = depths[-1]
         yield chunk

@@ -1,12 +1,12 @@
 """Tables as people and spreadsheets save it: any usual delimiter, titles above it, and stray blanks."""
 
 import csv
-import io
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import lru_cache
 from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import NamedTuple
@@ -53,10 +53,37 @@ Columns = list[str | None]
 HeaderReader = Callable[[list[str]], Columns | None]
 
 
+class _RowSource(Iterator[str]):
+    """A text's lines, with a limit on each row. Quotes can spread a row over many lines."""
+
+    def __init__(self, path: Path, text: str) -> None:
+        self._path, self._lines = path, enumerate(re.finditer(r".*\n|.+", text), start=1)
+        self._row_length = 0
+
+    def __next__(self) -> str:
+        number, line = next(self._lines)
+        self._row_length += line.end() - line.start()
+        if self._row_length > limits.ROW_BYTES:
+            raise InputError(f"{self._path}, line {number}: the row is {limits.too_large(limits.ROW_BYTES)}")
+        return line[0]
+
+    def end_row(self) -> None:
+        self._row_length = 0
+
+
+def check_table_size(place: str, rows: int, cells: int) -> None:
+    if rows > limits.TABLE_ROWS:
+        raise InputError(f"{place}: longer than the limit of {limits.TABLE_ROWS:,} rows; split it into several files")
+    if cells > limits.TABLE_CELLS:
+        raise InputError(f"{place}: more than the limit of {limits.TABLE_CELLS:,} cells")
+
+
 def column_name(heading: str) -> str:
     return re.sub(r"[^a-z0-9]+", "_", clean(heading).lower()).strip("_")
 
 
+# A column repeats a few values, which the rows then share.
+@lru_cache(maxsize=4096)
 def clean(cell: str) -> str:
     cell = (cell if cell.isascii() else unicodedata.normalize("NFC", cell.translate(_INVISIBLE))).strip()
     if cell.startswith('="') and cell.endswith('"'):  # how a spreadsheet is told that 1.10 is text
@@ -82,11 +109,11 @@ def read_table(
 
 def csv_lines(path: Path, text: str, columns_of: HeaderReader) -> Iterator[Line]:
     """Split by the delimiter under which some line is a header. Nothing, if none is."""
-    if text.count("\n") > limits.TABLE_ROWS:
-        raise InputError(f"{path}: longer than the limit of {limits.TABLE_ROWS:,} rows")
-    source = io.StringIO(text)
+    check_table_size(str(path), text.count("\n") - 1, max(map(text.count, _DELIMITERS)))
+    source = _RowSource(path, text)
     first_lines = []
     for line in islice(source, _LINES_ABOVE_HEADER):
+        source.end_row()
         first_lines.append(line[:10_000])
         for delimiter in _DELIMITERS:
             header = _split(first_lines[-1], delimiter)
@@ -101,16 +128,17 @@ def _split(line: str, delimiter: str) -> list[str]:
     return [clean(cell) for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]
 
 
-def _below_header(path: Path, source: io.StringIO, delimiter: str, offset: int, width: int) -> Iterator[Line]:
+def _below_header(path: Path, source: _RowSource, delimiter: str, offset: int, width: int) -> Iterator[Line]:
     reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
     number = offset + 1
     try:
         for raw in reader:
+            source.end_row()
             place, number = f"{path}, line {number}", offset + reader.line_num + 1
             # A stray quote swallows the rows after it into one cell.
             if any("\n" in cell and cell.count(delimiter) >= width - 1 for cell in raw):
                 raise InputError(f"{place}: a quote is opened here and not closed in this row")
-            yield Line(place, [clean(cell) for cell in raw], delimiter)
+            yield Line(place, [cell and clean(cell) for cell in raw], delimiter)
     except csv.Error as error:
         raise InputError(f"{path}, line {number}: not CSV: {error}") from None
 

@@ -1,5 +1,6 @@
 """The sheets of an xlsx workbook, as lines of text that remember how each cell was stored."""
 
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -9,12 +10,16 @@ from pathlib import Path
 from typing import IO, Any
 
 from connectors import limits
-from connectors.formats.tables import Line, clean
+from connectors.formats.tables import Line, check_table_size, clean
 from models.errors import InputError
 
 # How a zip archive starts, and how an .xls file or an encrypted workbook does.
 ZIP, COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _ADVICE = "save it as .xlsx with no password, or as CSV"
+_LAST_ROW = 1_048_576  # of any spreadsheet program
+_CHUNK_BYTES = 65_536
+_STREAMED_END = re.compile(rb"[/:](?:row|si)>|[<:]row ")
+_NOT_READ = re.compile(r"/(?:calcChain|pivotCache|externalLinks|drawings|comments)")
 
 
 class StoredNumber(str):
@@ -56,7 +61,7 @@ def read_sheets(path: Path) -> list[Sheet]:
             _check_archive(path, file)
             book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
             return [_sheet(f"{path}, sheet {each.title!r}", each) for each in book.worksheets]
-    except InputError:
+    except (InputError, limits.LimitError, MemoryError):
         raise
     except Exception as error:
         raise InputError(f"{path}: not a readable xlsx workbook ({error}); {_ADVICE}") from None
@@ -65,11 +70,27 @@ def read_sheets(path: Path) -> list[Sheet]:
 def _check_archive(path: Path, file: IO[bytes]) -> None:
     if file.read(len(COMPOUND_FILE)) == COMPOUND_FILE:
         raise InputError(f"{path}: this is an .xls spreadsheet or an encrypted one; {_ADVICE}")
-    parts = zipfile.ZipFile(file).infolist()
+    archive = zipfile.ZipFile(file)
+    parts = archive.infolist()
     if not any(part.filename.endswith("workbook.xml") for part in parts):
         raise InputError(f"{path}: this is an archive, or a spreadsheet such as .ods or .xlsb; {_ADVICE}")
-    if sum(part.file_size for part in parts if part.filename.endswith(".xml")) > limits.WORKBOOK_BYTES:
+    marked_up = [part for part in parts if part.filename.endswith((".xml", ".rels"))]
+    if sum(part.file_size for part in marked_up) > limits.WORKBOOK_BYTES:
         raise InputError(f"{path}: unpacked, it is {limits.too_large(limits.WORKBOOK_BYTES)}; save it as CSV")
+    for part in marked_up:
+        if not _NOT_READ.search(part.filename):
+            with archive.open(part) as markup:
+                _check_markup(markup)
+
+
+def _check_markup(markup: IO[bytes]) -> None:
+    """openpyxl streams a sheet's rows and the shared strings, and holds whatever else it reads in memory."""
+    held = tags = 0
+    while chunk := markup.read(_CHUNK_BYTES):
+        tags += chunk.count(b"<")
+        held = 0 if _STREAMED_END.search(chunk) else held + chunk.count(b"<")
+        limits.check_count(held, limits.XML_TAGS_AT_ONCE, "XML tags in one row, string or other part")
+        limits.check_count(tags, limits.XML_TAGS, "XML tags in one part")
 
 
 def _sheet(place: str, sheet: Any) -> Sheet:
@@ -77,14 +98,17 @@ def _sheet(place: str, sheet: Any) -> Sheet:
     with sheet._get_source() as source:
         layout = _layout(source)
     rows: dict[int, dict[int, str]] = {}
+    cells_read = 0
     for number, values in enumerate(sheet.iter_rows(values_only=True), start=1):
+        cells_read += len(values)
+        check_table_size(place, len(rows), cells_read)
         if cells := {column: _text(value) for column, value in enumerate(values, start=1) if value is not None}:
             rows[number] = cells
     for (number, column), formula in layout.uncomputed.items():
         text = clean(formula)  # ="1.10" needs no computing
         rows.setdefault(number, {})[column] = UncomputedFormula(text) if text == formula else text
-    if len(rows) > limits.TABLE_ROWS:
-        raise InputError(f"{place}: longer than the limit of {limits.TABLE_ROWS:,} rows")
+    merged = sum(max(last - first, 0) for (first, _), last in layout.merged_down_to.items())
+    limits.check_count(merged, limits.MERGED_CELLS, "merged cells")
     for (first, column), last in layout.merged_down_to.items():
         for number in filter(rows.__contains__, range(first + 1, last + 1)):
             rows[number][column] = rows.get(first, {}).get(column, "")
@@ -93,6 +117,7 @@ def _sheet(place: str, sheet: Any) -> Sheet:
 
 def _lines(place: str, rows: dict[int, dict[int, str]]) -> Iterator[Line]:
     columns = sorted({column for cells in rows.values() for column in cells})
+    check_table_size(place, len(rows) - 1, len(rows) * len(columns))
     for number in sorted(rows):
         yield Line(f"{place}, row {number}", [rows[number].get(column, "") for column in columns])
 
@@ -101,13 +126,15 @@ def _layout(source: IO[bytes]) -> _Layout:
     from defusedxml.ElementTree import iterparse
     from openpyxl.utils.cell import coordinate_to_tuple
 
-    layout, number = _Layout(), 0
+    layout, number, rows = _Layout(), 0, 0
     for _, element in iterparse(source):
         if element.tag.endswith("}mergeCell"):
             first, _, last = element.attrib["ref"].partition(":")
             layout.merged_down_to[coordinate_to_tuple(first)] = coordinate_to_tuple(last or first)[0]
         elif element.tag.endswith("}row"):
             number = int(element.get("r", number + 1))
+            rows += 1
+            limits.check_count(max(number, rows), _LAST_ROW, "rows in a sheet")
             if element.get("hidden") in ("1", "true"):
                 layout.hidden_rows.add(number)
             for position, cell in enumerate(element, start=1):

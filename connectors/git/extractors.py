@@ -2,7 +2,6 @@
 
 import json
 import re
-import tomllib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -10,6 +9,8 @@ import yaml
 
 from connectors import limits
 from connectors.formats.comments import Comments
+from connectors.formats.json_text import check_json_size
+from connectors.formats.toml_text import parse_toml
 from connectors.formats.variables import Variables
 from models.settings.watchlist import Extractor
 from models.versions.spelling import parse_spelling
@@ -73,11 +74,14 @@ def _looked_up(extractor: Extractor, path: str, text: str) -> list[str]:
 
 def _documents(path: str, text: str) -> list[Any]:
     if path.endswith(".json"):
+        check_json_size(text)
         return [json.loads(text, parse_float=str, parse_int=str)]
     if path.endswith((".toml", ".lock")):
-        return [tomllib.loads(text, parse_float=str)]
+        return [parse_toml(text, parse_float=str)]
     if _DEEP_YAML.search(text.replace("--", "")):  # libyaml recurses in C, and would crash
         raise ValueError(limits.TOO_DEEP)
+    marks = ("\n", ",", "[", "{", "- ", "? ")
+    limits.check_count(sum(map(text.count, marks)), limits.YAML_VALUES, "lines and values")
     return list(yaml.load_all(text, _YAML_LOADER))
 
 
@@ -109,7 +113,7 @@ def _locked(package: str, text: str) -> Iterator[str]:
     """Cargo, uv and Poetry lock files, and go.mod. Only the package's own table is parsed."""
     for table in text.split("[[package]]")[1:]:
         if f'"{package}"' in table:
-            entry = tomllib.loads(table.split("\n[")[0])
+            entry = parse_toml(table.split("\n[")[0])
             if entry.get("name") == package and "version" in entry:
                 yield str(entry["version"])
     name = re.escape(package)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from connectors import limits
+from connectors.formats.json_text import check_json_size
 from connectors.inventory.ansible import (
     COLOUR,
     RESULT_LINE,
@@ -36,6 +37,7 @@ def is_document(head: str) -> bool:
 def read_document(text: str, table: TableReader) -> list[Host]:
     path = table.path
     text = COLOUR.sub("", text)
+    check_json_size(text)
     try:
         if RESULT_LINE.search(text):
             packages = list(ansible_packages(printed_results(text)))

@@ -58,7 +58,12 @@ def read_hosts(
     is_release: IsRelease = lambda engine, version: None,
 ) -> list[Host]:
     """`tell` hears of whatever is left out or in doubt."""
-    table = TableReader(path, Software(settings), options, today, tell, is_release)
+    with naming_the_file(path):
+        return _hosts(TableReader(path, Software(settings), options, today, tell, is_release), settings)
+
+
+def _hosts(table: TableReader, settings: Settings) -> list[Host]:
+    path, options, tell = table.path, table.options, table.tell
     head = _head(path)
     if head.startswith((ZIP, COMPOUND_FILE)):
         return table.workbook()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from connectors.formats.tables import Line, clean
+from connectors.formats.tables import Line, check_table_size, clean
 
 Row = dict[str, Any]
 _LOG_KEYS = ("columns", "snapshot", "diffResults", "rows")
@@ -23,6 +23,7 @@ def osquery_lines(path: Path, documents: list[Any]) -> Iterator[Line]:
     logged = [entry for entry in entries if not entry.keys().isdisjoint(_LOG_KEYS)]
     rows = [entry for entry in entries if entry.keys().isdisjoint(_LOG_KEYS)] + list(_replayed(logged))
     headings = list(dict.fromkeys(key for row in rows for key in row))
+    check_table_size(str(path), len(rows), len(rows) * len(headings))
     yield Line(str(path), headings)
     for number, row in enumerate(rows, start=1):
         yield Line(f"{path}, row {number}", ["" if row.get(key) is None else clean(str(row[key])) for key in headings])

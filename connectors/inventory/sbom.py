@@ -9,7 +9,8 @@ from urllib.parse import parse_qs, quote
 
 from packageurl import PackageURL
 
-from connectors.formats.files import parse_json, read_text
+from connectors import limits
+from connectors.formats.files import naming_the_file, parse_json, read_text
 from models.errors import InputError
 from models.fleet.hosts import Host
 from models.settings.carriers import Carrier
@@ -75,12 +76,8 @@ class _Component:
 def read_sbom(
     path: Path, engines: Mapping[str, Engine], carriers: Mapping[str, Carrier], name: str | None = None
 ) -> Sbom:
-    document = parse_json(read_text(path), path)
-    try:
-        subject, components = _contents(content := document.get("predicate", document))
-        subject_purl = _subject_purl(content)
-    except (AttributeError, KeyError, TypeError):
-        raise InputError(f"{path}: not a well-formed CycloneDX or SPDX document in JSON") from None
+    with naming_the_file(path):
+        subject, components, subject_purl = _read(path)
     subject = name or str(subject or path.name.split(".")[0])
     notes = [] if any(each.label for each in components) else [f"{path} lists no component."]
     sbom = Sbom(subject, [], [], notes, subject_purl)
@@ -108,6 +105,21 @@ def read_sbom(
             taken = {host.name for host in engine_hosts if (engines[host.engine].engine_class or host.engine) in kinds}
             _add_hosts(sbom, each, installed, after=len(taken))
     return sbom
+
+
+def _read(path: Path) -> tuple[str | None, list[_Component], str | None]:
+    document = parse_json(read_text(path), path)
+    try:
+        document = document.get("predicate", document)
+        limits.check_count(_count_of_entries(document), limits.SBOM_COMPONENTS, "components")
+        return *_contents(document), _subject_purl(document)
+    except (AttributeError, KeyError, TypeError):
+        raise InputError(f"{path}: not a well-formed CycloneDX or SPDX document in JSON") from None
+
+
+def _count_of_entries(entry: dict[str, Any]) -> int:
+    listed = sum(len(entry.get(key) or ()) for key in ("components", "packages", "files", "@graph"))
+    return listed + sum(_count_of_entries(each) for each in entry.get("components") or () if "components" in each)
 
 
 def _add_hosts(sbom: Sbom, engine: str, installed: Sequence[_Component], after: int = 0) -> None:

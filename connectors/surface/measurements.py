@@ -1,14 +1,15 @@
 """Reads users' measurements of attack surface, whichever of the known forms a file has."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import Any, Literal
 
+from connectors import limits
 from connectors.formats.dates import DateOrder
-from connectors.formats.files import files_under, parse_json, read_text
+from connectors.formats.files import files_under, naming_the_file, parse_json, read_text
 from connectors.formats.tables import TableRow, clean, column_name, dates_in, read_table
 from connectors.surface import probes
 from models.errors import InputError
@@ -42,7 +43,7 @@ def read_surface(paths: Sequence[Path], defaults: Defaults) -> list[tuple[str, M
     statuses: dict[Path, str] = {}
     syscalls: dict[str, tuple[Path, set[str]]] = {}
     for path in _files(paths):
-        text = read_text(path)
+        text = read_text(path, limits.MEASUREMENT_FILE_BYTES)
         if probes.is_thread_status(text):
             statuses[path] = text
         elif probes.is_strace_summary(text):
@@ -50,11 +51,12 @@ def read_surface(paths: Sequence[Path], defaults: Defaults) -> list[tuple[str, M
                 probes.traced_syscalls(path, text)
             )
         elif not text.lstrip().startswith(("{", "[")):
-            rows += read_table(path, text, _SYNONYMS, _is_header, f"some of the axes {', '.join(_AXES)}")
+            table = read_table(path, text, _SYNONYMS, _is_header, f"some of the axes {', '.join(_AXES)}")
+            rows += _within_limit(path, table)
         elif probes.is_seccomp_profile(document := parse_json(text, path)):
             syscalls.setdefault("seccomp_allowed", (path, set()))[1].update(probes.allowed_syscalls(path, document))
         else:
-            rows += _json_rows(path, document)
+            rows += _within_limit(path, _json_rows(path, document))
     rows += [TableRow(str(path), {axis: str(len(names))}) for axis, (path, names) in syscalls.items()]
     if statuses:
         rows.append(TableRow(str(next(iter(statuses))), probes.thread_axes(statuses)))
@@ -68,6 +70,15 @@ def _files(paths: Sequence[Path]) -> Iterator[Path]:
     """Of a process's folder in /proc, only the threads' status files."""
     for path in paths:
         yield from sorted(path.glob("task/*/status")) or sorted(path.glob("[0-9]*/status")) or files_under([path])
+
+
+def _within_limit(path: Path, rows: Iterable[TableRow]) -> Iterator[TableRow]:
+    measurements = 0
+    with naming_the_file(path):
+        for row in rows:
+            measurements += sum(bool(row.cells.get(axis)) for axis in _AXES) or 1
+            limits.check_count(measurements, limits.MEASUREMENTS, "measurements")
+            yield row
 
 
 def _is_header(columns: set[str]) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from models.errors import InputError
 
-_STRACE_HEADER = re.compile(r"(?m)^.*\bcalls\b.*\bsyscall\b.*$")
+_STRACE_HEADER = re.compile(r"(?m)^(?>.*?\bcalls\b).*\bsyscall\b")
 _STATUS_FIELD = re.compile(r"(?m)^(\w+):[ \t]*(.*)$")
 _PASSING_ACTIONS = ("SCMP_ACT_ALLOW", "SCMP_ACT_LOG", "allow", "log")
 
@@ -18,7 +18,7 @@ def is_strace_summary(text: str) -> bool:
 
 def traced_syscalls(path: Path, text: str) -> set[str]:
     """The names in `strace -c`'s tables. Whatever the traced program printed around them is skipped."""
-    tables = re.findall(r"(?m)^-{3,}[ -]*\n((?:[ \t]*[0-9].*\n)*)-{3,}[ -]*\n.*total", text)
+    tables = re.findall(r"(?m)^---[ -]*\n((?:[ \t]*[0-9].*\n)*+)---[ -]*\n.*total", text)
     names = {word for table in tables for word in table.split() if re.fullmatch(r"[a-z_]\w*", word)}
     if not names:
         raise InputError(f"{path}: the strace summary is empty or cut off")

@@ -6,8 +6,10 @@ import os
 import sys
 from typing import TYPE_CHECKING, TextIO
 
+from connectors import limits
 from models.errors import InputError
 from pipelines.cli.exits import Exit
+from pipelines.cli.memory import share_one_heap_if_capped
 from pipelines.cli.signals import Stopped, stopping_on_signals
 
 if TYPE_CHECKING:
@@ -40,6 +42,7 @@ def _outliving_its_reader(stream: TextIO) -> TextIO:
 def main() -> None:
     # Imports make many objects and almost no garbage. Collecting less often saves a tenth of a command's time.
     gc.set_threshold(200_000, 20, 20)
+    share_one_heap_if_capped()
     sys.stdout, sys.stderr = _outliving_its_reader(sys.stdout), _outliving_its_reader(sys.stderr)
     try:
         with stopping_on_signals():
@@ -61,7 +64,7 @@ def main() -> None:
 
 def _described(error: Exception) -> str:
     if isinstance(error, MemoryError):
-        return "out of memory: this takes more than the machine, or a limit on the process, allows"
+        return limits.OUT_OF_MEMORY
     if isinstance(error, OSError) or type(error).__module__.endswith("duckdb"):
         return str(error)
     return f"{type(error).__name__}: {error} (set PINLAG_DEBUG=1 for the traceback)"

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from connectors import limits
 from connectors.advisories.files import SUFFIXES, records_in
 from connectors.advisories.records import MalformedRecordError, id_of, parse_record, serialized
 from connectors.formats.files import files_under, read_text
@@ -56,10 +57,15 @@ class AdvisoryFiles:
             raise InputError(f"{self.set_aside[0].record}: {self.set_aside[0].reason}")
 
     def _records(self, path: Path) -> Iterator[tuple[Path, object, Advisory]]:
+        most_set_aside = len(self.set_aside) + limits.MALFORMED_RECORDS
         for number, record in enumerate(records_in(path), start=1):
             try:
+                limits.check_record_size(record)
                 advisory = parse_record(record)
-            except MalformedRecordError as error:
+            except (limits.LimitError, MalformedRecordError) as error:
+                if len(self.set_aside) == most_set_aside:
+                    too_many = f"more than the limit of {limits.MALFORMED_RECORDS:,} malformed records"
+                    raise InputError(f"{path}, record {number}: {too_many}; this one: {error}") from None
                 self.set_aside.append(Quarantined(f"{path}, {id_of(record) or f'record {number}'}", str(error)))
                 self.on_malformed(Quarantined(id_of(record) or path.name, str(error)), serialized(record))
                 continue

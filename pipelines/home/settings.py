@@ -2,14 +2,14 @@
 
 import os
 import re
-import tomllib
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from connectors import limits
-from connectors.formats.files import read_text
+from connectors.formats.files import naming_the_file, read_text
+from connectors.formats.toml_text import parse_toml
 from models.errors import InputError
 from models.fleet.measurements import Measurement
 from models.settings.schema import ProductChoice, Settings, Sources
@@ -66,9 +66,8 @@ def _unknown_source_keys(table: object) -> list[str]:
 
 def _read_toml(path: Path) -> dict[str, Any]:
     try:
-        return limits.within_nesting(tomllib.loads(read_text(path, limits.SETTINGS_BYTES)))
-    except RecursionError:
-        raise InputError(f"{path}: {limits.TOO_DEEP}") from None
+        with naming_the_file(path):
+            return parse_toml(read_text(path, limits.SETTINGS_BYTES))
     except ValueError as error:
         raise InputError(f"{path}: not TOML: {error}") from None
 
