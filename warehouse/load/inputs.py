@@ -7,7 +7,7 @@ from models.sources import INVENTORY
 from warehouse.database import Database
 
 # No table of `core` is made from these. Any other table or column counts, so that a new one cannot be forgotten.
-_NOT_READ = ("notes", "incidents", "alerts", "channels", "deliveries")
+_NOT_READ = ("notes", "incidents", "alerts", "channels", "deliveries", "events")
 _WITHOUT_LOOKS = {
     # The day of an inventory's last reading tells for how long it was watched.
     "sources": "select * exclude (data_through, from_snapshot, attempted_at, error, cursor), "
