@@ -67,7 +67,18 @@ def held(condition: Condition) -> Condition:
 
 
 def has_risen(condition: Condition, earlier: OpenPart | None) -> bool:
+    if earlier and condition.level and condition.level == earlier.condition.level and condition.kind == "breach":
+        return _is_confirmed(condition.details, earlier.condition.details)
     return condition.level > (earlier.condition.level if earlier else 0)
+
+
+def _is_confirmed(breach: Details, earlier: Details) -> bool:
+    """An owner may have put off a breach that was in doubt.
+
+    Most breaches are presumed from midnight until that day's first look at the pin, which is not worth a second alert.
+    """
+    is_seen_at_last = bool(earlier.presumed) and not breach.presumed and (breach.days_overdue or 0) > 1
+    return breach.verdict == "affected" and (earlier.verdict == "possibly_affected" or is_seen_at_last)
 
 
 def still_open(before: Mapping[Part, OpenPart], now: Mapping[Part, Condition]) -> dict[Part, OpenPart]:

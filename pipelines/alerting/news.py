@@ -65,12 +65,14 @@ def _deliveries(receiver: Receiver, parts: Sequence[OpenPart]) -> Iterator[tuple
 
 
 def _page(receiver: Receiver, item: Sequence[OpenPart], action: str | None) -> str | None:
-    """A trigger under an open key wakes nobody, so a breach or a further flaw gets a key of its own."""
+    """A trigger under an open key wakes nobody, so a breach, its confirmation or a further flaw gets a new key."""
     if receiver.channel.form != "pages":
         return None
     subject = [action, item[0].condition.details.owner, *sorted(each.condition.incident for each in item)]
-    if any(each.condition.kind == "breach" for each in item):
-        return page_key("breach", *subject)
+    if breaches := [each.condition.details for each in item if each.condition.kind == "breach"]:
+        presumed = "presumed" if all(each.presumed for each in breaches) else None
+        possibly = "possibly" if all(each.verdict == "possibly_affected" for each in breaches) else None
+        return page_key("breach", presumed, possibly, *subject)
     open_keys = [[page.key for page in each.pages if page.channel == receiver.name] for each in item]
     return min(open_keys[0]) if all(open_keys) else page_key(*subject)
 

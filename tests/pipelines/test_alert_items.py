@@ -7,7 +7,7 @@ import shlex
 import pytest
 
 from tests.support.receivers import PAGERDUTY, SLACK, pages, point_apprise_at, slack_texts
-from tests.support.records import GHSA, OTHER_GHSA, cve_record, repository_advisory
+from tests.support.records import CVE, GHSA, OTHER_GHSA, cve_record, distro_record, repository_advisory
 
 WORKAROUND = "### Impact\nBad.\n\n### Workarounds\nTurn the balloon device off."
 
@@ -106,3 +106,32 @@ def test_an_alert_counts_the_flaws_that_it_has_no_room_to_list(paged):
     paged.sync()
     assert f"Flaws: {', '.join(ids[:50])} and 3 more" in pages(paged.services)[0][0]["custom_details"]["ticket"]
     assert paged.row("actions")["flaws"] == ", ".join(ids)
+
+
+@pytest.mark.parametrize(("seen_after", "alerts"), [(2, 1), (4, 2)], ids=["on its first day", "later"])
+def test_a_presumed_breach_pages_again_if_it_is_confirmed_late(paged, time_passes, seen_after, alerts):
+    paged.services.repository = [repository_advisory(days_ago=6)]
+    paged.sync()
+    time_passes(2)
+    paged.sync("--offline")
+    time_passes(seen_after)
+    paged.sync()
+    paged.sync()
+    labels = [text.partition(":")[0] for text in slack_texts(paged.services)[1:]]
+    assert labels == ["Presumed SLA breach", "SLA breach"][:alerts]
+    assert len(pages(paged.services)[0]) == 1 + alerts
+
+
+def test_a_possible_breach_pages_again_once_the_distro_confirms_it(paged):
+    paged.pin("v1.0.1")
+    paged.services.repository = [repository_advisory(cve=CVE, days_ago=50)]
+    paged.inventory("name,engine,version\nold,vmm,1.0.0+ds1-1+deb12u1\n")
+    paged.sync()
+    paged.services.osv = [distro_record(CVE, "Debian:12", "1.0.0+ds1-1+deb12u2")]
+    paged.sync()
+    paged.sync()
+    labels = [page["summary"].partition(":")[0] for page in pages(paged.services)[0]]
+    assert labels == ["SLA breach if affected", "SLA breach"]
+    paged.inventory("name,engine,version\nold,vmm,1.0.1\n")
+    paged.sync()
+    assert pages(paged.services)[1] == set()
