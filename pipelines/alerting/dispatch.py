@@ -15,6 +15,7 @@ from models.settings.schema import Settings
 from pipelines.alerting.carried_over import carried_over
 from pipelines.alerting.conditions import conditions_of
 from pipelines.alerting.delivery import deliver
+from pipelines.alerting.departures import departures
 from pipelines.alerting.events import event_notices
 from pipelines.alerting.handovers import handed_over
 from pipelines.alerting.news import alerts_on, page_key, resolutions_of
@@ -98,10 +99,11 @@ def _enqueue_news(
     is_first = not outbox.has_baseline(database)
     newcomers = outbox.register_channels(database, (each.name for each in receivers))
     alerts, after = alerts_on(before, now, receivers, newcomers, is_first=is_first, missed=missed)
+    departed = departures(queries, overview, [each.condition for part, each in before.items() if part not in after])
     notices = [
         *event_notices(database, receivers),
         *alerts,
-        *resolutions_of(before, after, receivers, partial(resolution, database, overview)),
+        *resolutions_of(before, after, receivers, partial(resolution, database, overview, departed)),
         *summaries(
             overview, list(now.values()), [each for each in receivers if each.name in newcomers], is_first=is_first
         ),

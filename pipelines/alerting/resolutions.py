@@ -1,11 +1,15 @@
 """Says why an incident ended."""
 
-from models.alerting.incidents import Condition
+from collections.abc import Mapping, Sequence
+
+from models.alerting.incidents import Condition, Part
 from models.alerting.overview import Overview
 from models.alerting.payload import Details
 from models.rows import ANY_ENGINE, ExposureGroup, PinGroup
+from pipelines.render import words
 from warehouse.database import Database
 from warehouse.read.evidence import flaw_known_as
+from warehouse.read.moves import Whereabouts
 
 _PLAIN_ENDINGS = {
     "review": "it no longer waits for review",
@@ -14,21 +18,32 @@ _PLAIN_ENDINGS = {
 }
 _KEPT_FIELDS = {"product", "engine", "vuln", "owner", "url", "pool", "pool_key", "flaw_class"}
 _MUTED = "its alerts were turned off"
+_MOST_PLACES = 3
 _POOL_ENDINGS = {"frozen": "is frozen", "pin_unknown": "is unknown"}
 _PIN_ENDINGS = {"frozen": "and no longer frozen", "pin_unknown": "and no longer unknown"}
 
 
-def resolution(database: Database, overview: Overview, ended: Condition) -> Condition:
-    details = ended.details
+def resolution(
+    database: Database, overview: Overview, departed: Mapping[Part, Sequence[Whereabouts]], ended: Condition
+) -> Condition:
+    details, moved = ended.details, departed.get(ended.part)
     why = _PLAIN_ENDINGS.get(ended.kind) or _change_of_flaw(database, details) or _change_of_pin(overview, ended)
+    opening = "Muted, not fixed" if why == _MUTED else "Resolved"
+    if moved and why != _MUTED:
+        opening, why = "Moved, not fixed", f"{why}, but {_move(moved)}"
     holder = f"{details.product}/{details.pool}" if details.pool else details.product
     named = " ".join(filter(None, (holder, details.engine, details.vuln, details.source, details.job)))
     whose = f" Owner: {details.owner}." if details.owner else ""
     kept = details.model_dump(include=_KEPT_FIELDS, exclude_unset=True)
-    told = Details(summary=f"Resolved: {named}: {why}.{whose}", was=ended.kind, why=why, muted=False, **kept)
-    if why == _MUTED:
-        told = told.model_copy(update={"summary": f"Muted, not fixed: {named}: {why}.{whose}", "muted": True})
+    told = Details(summary=f"{opening}: {named}: {why}.{whose}", was=ended.kind, why=why, muted=why == _MUTED, **kept)
     return Condition(ended.incident, "resolved", 1, told)
+
+
+def _move(hosts: Sequence[Whereabouts]) -> str:
+    places = {
+        " of ".join(filter(None, (host.pool and f"pool {host.pool}", host.owner))) or "no owner" for host in hosts
+    }
+    return f"{words.count(len(hosts), 'host')} took it along to {', '.join(words.capped(sorted(places), _MOST_PLACES))}"
 
 
 def _change_of_flaw(database: Database, details: Details) -> str | None:
@@ -59,6 +74,8 @@ def _change_of_pin(overview: Overview, ended: Condition) -> str:
     if not pins:
         return "it no longer runs inside what has the flaw" if details.inherited_from else "it was removed"
     if pins[0].is_inventory:
+        if details.pool_key and not own_pins:
+            return "it has no hosts left"
         is_by_version = ended.kind == "pin_unknown" or not details.pool_key
         if is_by_version and all(row.build != details.version for row in own_pins):
             return f"none of its hosts runs {details.version} any more"

@@ -112,6 +112,32 @@ def test_a_new_owner_is_told_and_the_former_hears_only_of_the_real_end(flawed, o
         assert (alert[::2], resolution) == (("breach", owner), ("resolved", *alert[1:]))
 
 
+def test_a_pool_whose_unpatched_host_moved_away_is_not_called_fixed(flawed, time_passes):
+    """The host that moves is not among the five that the alert names."""
+    stayers = [f"a{n}" for n in range(5)]
+    pool(flawed, *(f"{name},1.0.0,ann,gpu" for name in (*stayers, "z")), "y,1.0.0,ann,cpu")
+    flawed.sync()
+    time_passes(1)
+    pool(flawed, *(f"{name},1.0.1,ann,gpu" for name in stayers), "z,1.0.0,bob,lab", "y,1.0.1,bob,lab")
+    assert {alert["summary"] for alert in flawed.news() if alert["kind"] == "resolved"} == {
+        f"Moved, not fixed: fleet/gpu vmm {GHSA}: none of its hosts has the flaw any more, "
+        "but 1 host took it along to pool lab of bob. Owner: ann."
+    }
+    pool(flawed, *(f"{name},1.0.1,ann,gpu" for name in stayers), "z,1.0.1,bob,lab", "y,1.0.1,bob,lab")
+    assert {alert["pool"]: alert["why"] for alert in flawed.news()} == {
+        "cpu": "it has no hosts left",
+        "lab": "none of its hosts has the flaw any more",
+    }
+
+
+def test_a_host_of_unknown_version_that_moves_away_is_not_called_resolved(flawed):
+    pool(flawed, "a,latest,ann,gpu", "b,1.0.1,ann,gpu")
+    flawed.sync()
+    pool(flawed, "a,latest,ann,lab", "b,1.0.1,ann,gpu")
+    (ended,) = (alert for alert in flawed.news() if alert["kind"] == "resolved")
+    assert ended["summary"].startswith("Moved, not fixed: fleet/gpu vmm: none of its hosts runs latest any more, but 1")
+
+
 def test_all_filters_of_a_route_must_match_and_an_address_gets_an_alert_once(quiet, monkeypatch):
     monkeypatch.setenv("SAME_HOOK", f"{quiet.services.address}/hook")
     with_routes(
