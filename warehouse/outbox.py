@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from itertools import groupby
+from operator import itemgetter
 
 from models.alerting.deliveries import Delivery, Notice, Pending
 from models.alerting.incidents import Condition, OpenPart, Page, Part
@@ -30,20 +31,28 @@ def open_incidents(database: Database) -> dict[Part, OpenPart]:
 
 
 def set_open_incidents(database: Database, parts: Iterable[OpenPart]) -> None:
-    database.execute("delete from raw.incidents")
-    rows = (
-        {
-            "incident": each.condition.incident,
-            "kind": each.condition.kind,
-            "level": each.condition.level,
-            "details": each.condition.details.to_json(),
-            "names": each.names,
-            "channels": sorted(each.channels),
-            "pages": [page._asdict() for page in sorted(each.pages)],
-        }
-        for each in parts
-    )
-    database.insert("raw.incidents", rows)
+    """Writes only those that have changed, which within a day are few of many."""
+    stored, wanted = _by_incident(database.rows("from raw.incidents")), _by_incident(map(_incident_row, parts))
+    outdated = [incident for incident, rows in stored.items() if rows != wanted.get(incident)]
+    database.execute("delete from raw.incidents where incident in (select unnest(?::varchar[]))", outdated)
+    database.insert("raw.incidents", (row for name, rows in wanted.items() if rows != stored.get(name) for row in rows))
+
+
+def _incident_row(part: OpenPart) -> Row:
+    return {
+        "incident": part.condition.incident,
+        "kind": part.condition.kind,
+        "level": part.condition.level,
+        "details": part.condition.details.to_json(),
+        "names": list(part.names),
+        "channels": sorted(part.channels),
+        "pages": [page._asdict() for page in sorted(part.pages)],
+    }
+
+
+def _by_incident(rows: Iterable[Row]) -> dict[str, list[Row]]:
+    ordered = sorted(rows, key=itemgetter("incident", "details"))
+    return {incident: list(own) for incident, own in groupby(ordered, itemgetter("incident"))}
 
 
 def has_baseline(database: Database) -> bool:

@@ -18,15 +18,26 @@ create or replace view sources as from sources_as_of(utc_today());
 
 -- One row for each alert. `state` is 'pending' until every channel has accepted it or was retired.
 create or replace view alerts as
-select raised_at, kind, details ->> 'product' as product, details ->> 'engine' as engine,
-    details ->> 'vuln' as vuln, details ->> 'summary' as summary,
-    case when count(channel) = 0 then 'no_channel' when bool_or(delivered_at is null and not is_retired) then 'pending'
-        when count(delivered_at) > 0 then 'delivered' else 'retired' end as state,
-    string_agg(distinct channel, ', ' order by channel) filter (delivered_at is not null) as delivered_to,
-    string_agg(distinct channel, ', ' order by channel) filter (delivered_at is null and not is_retired) as pending_for,
-    coalesce(max(attempts), 0) as attempts, max(error) as error, key, incident, details ->> 'owner' as owner,
-    string_agg(distinct channel, ', ' order by channel) filter (is_retired) as retired_for
-from raw.alerts
-left join raw.deliveries using (position)
-group by position, raised_at, kind, details, key, incident
+with sent as (
+    select position,
+        case when bool_or(delivered_at is null and not is_retired) then 'pending'
+            when count(delivered_at) > 0 then 'delivered' else 'retired' end as state,
+        string_agg(distinct channel, ', ' order by channel) filter (delivered_at is not null) as delivered_to,
+        string_agg(distinct channel, ', ' order by channel) filter (delivered_at is null and not is_retired)
+            as pending_for,
+        string_agg(distinct channel, ', ' order by channel) filter (is_retired) as retired_for,
+        max(attempts) as attempts, max(error) as error
+    from raw.deliveries
+    group by position
+),
+raised as (
+    select *, from_json(
+        details, '{"product": "text", "engine": "text", "vuln": "text", "summary": "text", "owner": "text"}'
+    ) as said
+    from raw.alerts
+)
+select raised_at, kind, said.product, said.engine, said.vuln, said.summary, coalesce(state, 'no_channel') as state,
+    delivered_to, pending_for, coalesce(attempts, 0) as attempts, error, key, incident, said.owner, retired_for
+from raised
+left join sent using (position)
 order by position desc;
