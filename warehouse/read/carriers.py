@@ -56,6 +56,12 @@ def adoption_summary(
     return Listing(queries.database, AdoptionSummary, query)
 
 
+def adoption_and_summary(queries: Queries) -> tuple[list[AdoptionRow], list[AdoptionSummary]]:
+    """Both for the cost of one."""
+    table, fetch = queries.kept(adoption(queries).query), queries.database.fetch
+    return fetch(AdoptionRow, f"from {table}"), fetch(AdoptionSummary, f"from adoption_summary_of({literal(table)})")
+
+
 def _start(queries: Queries, since: date | None) -> str:
     """A flaw that is asked for by name may be of any age."""
     return literal(since or (date.min if queries.scope.vulns else None))

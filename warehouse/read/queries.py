@@ -91,7 +91,7 @@ class Queries(Filters):
     @cached_property
     def _exposure_groups(self) -> str:
         relation = f"exposure_groups_as_of({self.day}, {self.product_names})"
-        return self._kept(self._select(ExposureGroup, relation, self.of_vulns, self.of_owners).query)
+        return self.kept(self._select(ExposureGroup, relation, self.of_vulns, self.of_owners).query)
 
     @cached_property
     def record(self) -> str:
@@ -100,9 +100,9 @@ class Queries(Filters):
         pools = f"select track_id from core.members where is_inventory and product in {names}"
         held = f"(product in {names} or track_id in ({pools}))" if self.scope.products else "true"
         conditions = " and ".join([held, self.of_engines, self.of_vulns, self.of_owners])
-        return self._kept(f"from record_as_of({self.day}) where {conditions}")
+        return self.kept(f"from record_as_of({self.day}) where {conditions}")
 
-    def _kept(self, query: str) -> str:
+    def kept(self, query: str) -> str:
         """The name of a temporary table with the query's rows, for what several answers start from."""
         name = f"kept_{next(_TABLE_NUMBERS)}"
         self.database.execute(f"create temp table {name} as {query}")

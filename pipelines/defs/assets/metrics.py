@@ -94,7 +94,7 @@ def carriers(context: dg.AssetExecutionContext, runtime: Runtime) -> Result:
 def adoption(context: dg.AssetExecutionContext, runtime: Runtime) -> Result:
     """How long each carrier's release lines, and each watched product, take to ship an upstream fix."""
     with runtime.queries() as queries:
-        rows, summary = vendors.adoption(queries).rows, vendors.adoption_summary(queries).rows
+        rows, summary = vendors.adoption_and_summary(queries)
         shape = metadata.shape(queries.database, "adoption", len(rows))
     shown: dict[str, Any] = {
         "by_vendor": metadata.table(layouts.ADOPTION_SUMMARY, summary, "pinlag adoption --summary"),

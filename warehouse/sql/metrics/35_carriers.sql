@@ -64,11 +64,17 @@ having max(lasted_until) filter (kind = 'carrier' or is_exposed) >= fixed_upstre
 order by fixed_upstream desc, vuln, days_to_adopt nulls last, name, kind, line, place;
 
 -- One row for each carrier and product. The percentiles leave out what is still open.
-create or replace macro adoption_summary_as_of(as_of, since := null, only_engines := null, only_vulns := null) as table
+create or replace macro adoption_summary_of(adoption_rows) as table
 select name, kind, count(adopted) as adopted, count(*) filter (open) as open,
     round(quantile_cont(greatest(days_to_adopt, 0), 0.5) filter (not open), 1) as days_p50,
     round(quantile_cont(greatest(days_to_adopt, 0), 0.95) filter (not open), 1) as days_p95
-from adoption_as_of(as_of, since := since)
-where coalesce(engine in only_engines::varchar[], true) and coalesce(vuln in only_vulns::varchar[], true)
+from query_table(adoption_rows)
 group by name, kind
 order by days_p50 nulls last, name, kind;
+
+create or replace macro adoption_summary_as_of(as_of, since := null, only_engines := null, only_vulns := null) as table
+with chosen as (
+    from adoption_as_of(as_of, since := since)
+    where coalesce(engine in only_engines::varchar[], true) and coalesce(vuln in only_vulns::varchar[], true)
+)
+from adoption_summary_of('chosen');
