@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
+from itertools import groupby
+from operator import attrgetter
 
 from models.advisories.record import Advisory
 
@@ -15,8 +17,13 @@ def recency(record: Advisory) -> tuple[datetime, bool, bool]:
 
 def newest_copies(records: Iterable[Advisory]) -> list[Advisory]:
     """One record can arrive through several queries and files."""
-    ordered = sorted(records, key=lambda record: (record.database, record.id, recency(record), repr(record)))
-    return list({(record.database, record.id): record for record in ordered}.values())
+    identity = attrgetter("database", "id")
+    return [_newest(*copies) for _, copies in groupby(sorted(records, key=identity), identity)]
+
+
+def _newest(first: Advisory, *others: Advisory) -> Advisory:
+    """A tie is settled by the content, so that the order of arrival does not matter."""
+    return max(first, *others, key=lambda record: (recency(record), repr(record))) if others else first
 
 
 def group_by_alias(records: Iterable[Advisory]) -> list[list[Advisory]]:

@@ -106,6 +106,8 @@ def _attribute_by_prose(
     """Falls back on the description, since CPE and package lists also name products that only bundle the code."""
     subject = bool(record.reading and name in record.reading.subjects)
     mentioned = bool(record.reading and name in record.reading.mentions)
+    if not (subject or ours or mentioned):
+        return Attribution(Tie.NONE)
     publishers = {slug.lower() for link in record.links for slug in _REPOSITORY_ADVISORY.findall(link)}
     named_by_cna = [claim for claim in others if not claim.cpe]
     is_published_elsewhere = bool(publishers) and publishers.isdisjoint(engine.slugs)
@@ -115,8 +117,6 @@ def _attribute_by_prose(
         return Attribution(Tie.OWN, "its description is about the engine")
     if subject:
         return Attribution(Tie.DOUBTFUL, "its description is about the engine, but it lists other products")
-    if not (ours or mentioned):
-        return Attribution(Tie.NONE)
     if named_by_cna or is_published_elsewhere:
         if mentioned and any(claim.cpe for claim in ours):
             return Attribution(Tie.DOUBTFUL, "it is another product's record, but NVD lists the engine too")

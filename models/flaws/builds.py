@@ -1,7 +1,6 @@
 """Decides whether a pinned build has a flaw. A build may be a release, a commit between releases, or a package."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from datetime import date
 
 from models.flaws.affected import AffectedVersions
@@ -32,10 +31,10 @@ def judge(
         if answer := ask_distro(parse_spelling(pinned).bare, distro, affected.distro):
             return _with_distro_answer(judgement, answer)
         if judgement.verdict == "affected":
-            judgement = replace(judgement, verdict="possibly_affected")
+            judgement = judgement._replace(verdict="possibly_affected")
         if judgement.verdict != "not_affected":
             remarks += [_MAY_BE_BACKPORTED if placement.is_repackaged else None, why_unread(distro) if distro else None]
-    return replace(judgement, reason="; ".join(filter(None, [judgement.reason, *remarks])))
+    return judgement._replace(reason="; ".join(filter(None, [judgement.reason, *remarks])))
 
 
 def is_only_a_release(pinned: str, placement: Placement, stated: Iterable[StatedBuild]) -> bool:
@@ -54,11 +53,13 @@ def _with_distro_answer(upstream: Judgement, answer: DistroAnswer) -> Judgement:
     if upstream.has_fix and answer.is_specific:
         reason = f"{answer.reason}, though its upstream version looks clear: {upstream.reason}"
         return Judgement("possibly_affected", reason, distro_fix=answer.fixed)
-    return replace(upstream, reason=f"{upstream.reason}, though {answer.reason}")
+    return upstream._replace(reason=f"{upstream.reason}, though {answer.reason}")
 
 
 def _throughout(bounds: Sequence[Version], affected: AffectedVersions, lineage: Lineage) -> Judgement:
     """A verdict is certain only if it holds for every release that the build may behave like."""
+    if len(bounds) == 1:
+        return judge_release(bounds[0], affected, lineage)
     judged = {version: judge_release(version, affected, lineage) for version in sorted(bounds)}
     verdicts = {each.verdict for each in judged.values()}
     (lowest, first), *_ = judged.items()
@@ -88,7 +89,7 @@ def judge_rolling(affected: AffectedVersions, lineage: Lineage) -> Judgement:
     may_be_fixed = affected.fixes or affected.fix_commits or any(each.upper for each in affected.intervals)
     if of_newest.verdict in EXPOSED and may_be_fixed:
         return Judgement("unknown", claim)
-    return replace(of_newest, reason=claim)
+    return of_newest._replace(reason=claim)
 
 
 def distro_upgrades(

@@ -3,7 +3,7 @@
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from functools import cache, cached_property
 from itertools import pairwise
@@ -87,8 +87,7 @@ class Carried:
         if self.history.certainty == "exact" or placement.version is None:
             return judgement
         reason = f"{judgement.reason}, but it is installed apart and may differ"
-        return replace(
-            judgement,
+        return judgement._replace(
             verdict="possibly_affected" if judgement.verdict in EXPOSED else "unknown",
             reason=reason,
             has_fix=False,
@@ -154,7 +153,7 @@ class JudgedCarrier:
 
     def _position(self, release: Version) -> int:
         """Of several tags for one version, the last."""
-        return bisect(self.history.releases, release.order, key=attrgetter("version.order")) - 1
+        return bisect(self.history.releases, release, key=attrgetter("version")) - 1
 
     @cached_property
     def _flaws(self) -> dict[int, FlawedReleases]:

@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 from typing import Literal, get_args
 
 from models.advisories.aliases import group_by_alias, ids_of, newest_copies
@@ -18,6 +19,7 @@ from models.severity import SEVERITIES
 from models.versions.lineage import Lineage, StatedBuild
 
 State = Literal["active", "review", "withdrawn", "elsewhere"]
+_MOST_TRUSTED_FIRST = get_args(Database)
 _STATE_OF_TIE: dict[Tie, State] = {Tie.OWN: "active", Tie.DOUBTFUL: "review"}
 
 
@@ -42,7 +44,7 @@ class Flaw:
     def name(self) -> str:
         return self.ids[0]
 
-    @property
+    @cached_property
     def counted_records(self) -> list[Advisory]:
         return _counted(self.records)
 
@@ -77,7 +79,7 @@ class Flaw:
 def _counted(records: list[Advisory]) -> list[Advisory]:
     """The records that count, the most trusted first."""
     counted = [record for record in records if not record.is_withdrawn] or records
-    return sorted(counted, key=lambda record: (get_args(Database).index(record.database), record.id))
+    return sorted(counted, key=lambda record: (_MOST_TRUSTED_FIRST.index(record.database), record.id))
 
 
 def classify_group(records: list[Advisory], override: Override | None) -> Classification:
@@ -119,7 +121,7 @@ def _attributed(group: list[Advisory], settings: Settings) -> Iterator[Flaw]:
     override = override_for(ids, settings.override)
     base = Flaw(ids, None, "elsewhere", "it names no engine", group, classify_group(group, override), override)
     ties = {
-        name: max(attribute(record, name, engine) for record in _counted(group))
+        name: max(attribute(record, name, engine) for record in base.counted_records)
         for name, engine in settings.engines.items()
     }
     if override and override.engine:

@@ -104,7 +104,7 @@ def _on_releases(interval: Interval, lineage: Lineage) -> Interval:
         upper = _as_release(upper, lineage)
     if lower and lower == upper and not interval.includes_upper:
         return interval  # it came and went between two releases
-    return replace(interval, lower=lower, upper=upper)
+    return Interval(lower, upper, interval.includes_lower, interval.includes_upper)
 
 
 def _chained(intervals: list[Interval], line_parts: int) -> list[Interval]:

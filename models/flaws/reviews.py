@@ -58,9 +58,10 @@ def disagreements(flaw: Flaw, settled: ReleaseVerdicts) -> Iterator[str]:
 
 def _range_disagreements(parsed: ParsedClaim, settled: ReleaseVerdicts) -> Iterator[str]:
     """Ranges are compared by the releases that they hold, since one range has many spellings."""
-    claimed, versions = ReleaseVerdicts(parsed.as_affected(), settled.lineage), settled.lineage.versions
+    versions, said = settled.lineage.versions, parsed.as_affected()
+    claimed = settled if said == settled.affected else ReleaseVerdicts(said, settled.lineage)
     differences = []
-    for start, stop in pairwise(sorted(settled.edges(versions) | claimed.edges(versions))):
+    for start, stop in pairwise(sorted({edge for each in {settled, claimed} for edge in each.edges(versions)})):
         version = versions[start]
         ours = settled.of(version).verdict in EXPOSED
         if parsed.intervals:

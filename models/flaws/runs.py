@@ -4,10 +4,9 @@ A verdict changes only at a range's bounds, a fix, the ends of a fix's line, or 
 date sets apart. So the versions between two such boundaries are a run, and one of them is judged for all.
 """
 
-from bisect import bisect
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 from models.flaws.affected import AffectedVersions
@@ -15,9 +14,8 @@ from models.flaws.verdicts import Judgement, judge_release, tagged_before_the_fi
 from models.versions.lineage import Lineage
 from models.versions.version import Version, parse_tag
 
-# Sorts between two values of `Version.order`, and equals none.
+# Where a run starts: a version, or a tuple that sorts between two.
 _Boundary = tuple[Any, ...]
-_ORDER = attrgetter("order")
 
 
 class Run(NamedTuple):
@@ -34,40 +32,41 @@ class ReleaseVerdicts:
         self._judged: dict[int, Judgement] = {}
 
     def of(self, version: Version) -> Judgement:
-        run = bisect(self._boundaries, version.order)
+        run = bisect_right(self._boundaries, version)
         if run not in self._judged:
             self._judged[run] = judge_release(version, self.affected, self.lineage)
         return self._judged[run]
 
     def edges(self, versions: Sequence[Version]) -> set[int]:
         """The positions in these sorted versions at which a run starts or stops."""
-        return {0, len(versions), *(bisect(versions, each, key=_ORDER) for each in self._boundaries)}
+        return {0, len(versions), *(bisect_left(versions, each) for each in self._boundaries)}
 
     def runs(self, versions: Sequence[Version]) -> list[Run]:
         edges = pairwise(sorted(self.edges(versions)))
         return [Run(range(start, stop), self.of(versions[start])) for start, stop in edges]
 
 
-def _before(version: Version) -> _Boundary:
-    return version.order[:-1]
-
-
 def _after(version: Version) -> _Boundary:
-    return (*version.order, 0)
+    return (*version, 0)
+
+
+def _start_of(numbers: tuple[int, ...]) -> _Boundary:
+    """Below every version that begins with these numbers, pre-releases too."""
+    return (numbers,)
 
 
 def _by_names(affected: AffectedVersions, lineage: Lineage) -> Iterator[_Boundary]:
     for interval in affected.intervals:
         if interval.lower:
-            yield _before(interval.lower) if interval.includes_lower else _after(interval.lower)
-            yield (interval.lower.numbers,)  # before its pre-releases
+            yield interval.lower if interval.includes_lower else _after(interval.lower)
+            yield _start_of(interval.lower.numbers)
         if interval.upper:
-            yield _after(interval.upper) if interval.includes_upper else _before(interval.upper)
+            yield _after(interval.upper) if interval.includes_upper else interval.upper
     for fix in affected.fixes:
-        *series, last = fix.line(lineage.line_parts)
-        yield from (((*series, last),), _before(fix), ((*series, last + 1),))
+        line = fix.line(lineage.line_parts)
+        yield from (_start_of(line), fix, _start_of((*line[:-1], line[-1] + 1)))
     for version in tagged_before_the_fix(affected, lineage):
-        yield from (_before(version), _after(version))
+        yield from (version, _after(version))
 
 
 def _by_commits(affected: AffectedVersions, lineage: Lineage) -> Iterator[_Boundary]:
@@ -77,6 +76,6 @@ def _by_commits(affected: AffectedVersions, lineage: Lineage) -> Iterator[_Bound
         yield _after(lineage.releases[-1].version)
     for proof in filter(None, map(lineage.proof_of, (*affected.fix_commits, *affected.introducing_commits))):
         if first := parse_tag(proof.first_release or ""):
-            yield _before(first)
+            yield first
         for version in filter(None, map(parse_tag, proof.lacking)):
-            yield from (_before(version), _after(version))
+            yield from (version, _after(version))

@@ -2,9 +2,8 @@
 
 from bisect import bisect
 from collections.abc import Sequence
-from dataclasses import dataclass
 from operator import attrgetter
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from models.flaws.affected import AffectedVersions
 from models.versions.history import CommitProof
@@ -15,8 +14,7 @@ Verdict = Literal["affected", "possibly_affected", "not_affected", "unknown"]
 EXPOSED = ("affected", "possibly_affected")
 
 
-@dataclass(frozen=True)
-class Judgement:
+class Judgement(NamedTuple):
     verdict: Verdict
     reason: str
     # True for a version that was fixed, and false for one that predates the flaw.
@@ -54,7 +52,7 @@ def tagged_before_the_fix(affected: AffectedVersions, lineage: Lineage) -> list[
         return []
     lowest, first_fixed = min(affected.fixes), _first_fixed_stamp(affected, lineage)
     doubted = lineage.releases if first_fixed and not affected.is_complete else lineage.pre_releases
-    higher = doubted[bisect(doubted, lowest.order, key=attrgetter("version.order")) :]
+    higher = doubted[bisect(doubted, lowest, key=attrgetter("version")) :]
     return [release.version for release in higher if not first_fixed or release.stamp < first_fixed]
 
 

@@ -26,8 +26,13 @@ def keywords(name: str, engine: Engine) -> tuple[str, ...]:
     return engine.keywords or (name,)
 
 
-def all_names(name: str, engine: Engine) -> set[str]:
-    return set(map(plain, (name, *engine.keywords, *engine.binaries, *engine.distro_packages, *engine.other_names)))
+def all_names(name: str, engine: Engine) -> frozenset[str]:
+    return _plain_names(name, *engine.keywords, *engine.binaries, *engine.distro_packages, *engine.other_names)
+
+
+@cache
+def _plain_names(*names: str) -> frozenset[str]:
+    return frozenset(map(plain, names))
 
 
 def is_package_of(package: str, name: str, engine: Engine) -> bool:

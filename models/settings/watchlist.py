@@ -18,6 +18,11 @@ def github_slug(address: str) -> str | None:
     return found[1].lower() if found else None
 
 
+@lru_cache(maxsize=4096)
+def _slugs(named: tuple[str, ...], repo: str) -> tuple[str, ...]:
+    return tuple(map(str.lower, named)) or tuple(filter(None, [github_slug(repo)]))
+
+
 def _not_an_option(text: str) -> str:
     if not text.strip() or text.startswith("-") or not text.isprintable():
         raise ValueError("must be printable, not empty, and not start with '-'")
@@ -72,8 +77,7 @@ class Engine(Frozen):
 
     @property
     def slugs(self) -> tuple[str, ...]:
-        named = tuple(slug.lower() for slug in self.github)
-        return named or tuple(filter(None, [github_slug(self.repo)]))
+        return _slugs(self.github, self.repo)
 
 
 class Extractor(Frozen):

@@ -5,7 +5,6 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
-from operator import attrgetter
 from typing import Self
 
 from models.versions.history import CommitProof, same_commit
@@ -113,5 +112,5 @@ class Lineage:
         """The first release that is at least this version, or that follows this untagged commit."""
         if version.is_zero and version.stamp:
             return next((release for release in self.releases if release.stamp >= version.stamp), None)
-        position = bisect_left(self.releases, version.order, key=attrgetter("version.order"))
+        position = bisect_left(self.versions, version)
         return self.releases[position] if position < len(self.releases) else None

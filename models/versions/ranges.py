@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from models.versions.version import Version, is_commit, parse_version
 
@@ -76,6 +77,7 @@ def range_text(start: str | None, sign: str, end: str | None) -> str:
     return ", ".join(filter(None, [start and f">= {start}", end and f"{sign} {end}"])) or "*"
 
 
+@lru_cache(maxsize=8192)
 def parse_range(text: str) -> tuple[Interval, ...]:
     """Read a range. A lower bound pairs with the upper bound after it; any other comma means "or"."""
     if text.strip().lower() in _EVERYTHING:
@@ -99,6 +101,7 @@ def parse_range(text: str) -> tuple[Interval, ...]:
     return tuple(intervals)
 
 
+@lru_cache(maxsize=8192)
 def parse_fixes(text: str) -> tuple[Version, ...]:
     """Read a list of fixed versions such as `1.14.4 and 1.15.1` or `>=1.16.0`."""
     comparisons = list(_comparisons(text))

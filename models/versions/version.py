@@ -1,9 +1,8 @@
 """An upstream version, and the order of versions."""
 
 import re
-from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
-from typing import Self
+from functools import lru_cache
+from typing import NamedTuple, Self
 
 _STAGES = {"dev": 0, "wip": 0, "alpha": 1, "a": 1, "beta": 2, "b": 2, "pre": 2, "rc": 3}
 _DEV, _FINAL = 0, 4
@@ -18,19 +17,35 @@ PSEUDO = re.compile(r"(?P<base>.+?)(?P<joint>-0\.|\.0\.|-)(?P<stamp>[0-9]{14})-(
 _COMMIT = re.compile(r"[0-9a-f]{7,40}")
 
 
-@dataclass(frozen=True, order=True)
-class Version:
-    """An upstream version. Spellings of the same version (51.2 and v51.2.0) are equal."""
-
+class _Order(NamedTuple):
     numbers: tuple[int, ...]
-    stage: int = _FINAL
-    count: int = 0
+    stage: int
+    # The 2 of `rc2`.
+    serial: int
     # The commit time of a Go pseudo-version, which sorts just after the release that it builds on.
-    stamp: str = ""
-    text: str = field(default="", compare=False)
+    stamp: str
+
+
+class Version(_Order):
+    """An upstream version. Spellings of the same version (51.2 and v51.2.0) are equal.
+
+    It is a tuple, since judging is mostly comparing, and tuples compare several times faster than dataclasses.
+    """
+
+    text: str
+
+    def __new__(
+        cls, numbers: tuple[int, ...], stage: int = _FINAL, serial: int = 0, stamp: str = "", text: str = ""
+    ) -> Self:
+        version = super().__new__(cls, numbers, stage, serial, stamp)
+        version.text = text
+        return version
 
     def __str__(self) -> str:
         return self.text
+
+    def __repr__(self) -> str:
+        return f"<Version {self.text or self.numbers}>"
 
     @classmethod
     def start_of(cls, line: tuple[int, ...]) -> Self:
@@ -42,11 +57,6 @@ class Version:
         """The stable release with these numbers."""
         shown = numbers[: 3 if not any(numbers[3:]) else 4]
         return cls(_padded(numbers), text=".".join(map(str, shown)))
-
-    @cached_property
-    def order(self) -> tuple[tuple[int, ...], int, int, str, None]:
-        """Sorts as the version does, and faster. Without its last part, it sorts just before."""
-        return self.numbers, self.stage, self.count, self.stamp, None
 
     @property
     def is_stable(self) -> bool:
@@ -77,8 +87,8 @@ class Version:
 
     def without_stamp(self) -> Self:
         """The release that a Go pseudo-version builds on."""
-        stage = next((f"-{name}{self.count}" for name, number in _STAGES.items() if number == self.stage), "")
-        return replace(self, stamp="", text=f"{self.final(self.numbers)}{stage}")
+        stage = next((f"-{name}{self.serial}" for name, number in _STAGES.items() if number == self.stage), "")
+        return type(self)(self.numbers, self.stage, self.serial, text=f"{self.final(self.numbers)}{stage}")
 
 
 def _padded(numbers: tuple[int, ...]) -> tuple[int, ...]:
@@ -114,7 +124,7 @@ def _pseudo_version(pseudo: re.Match[str]) -> Version | None:
     if pseudo["joint"] == "-0.":  # Go spells a commit after 1.2.3 as 1.2.4-0.…
         patch = max(patch - 1, 0)
     text = pseudo.string.removeprefix("v")
-    return Version((major, minor, patch, 0), base.stage, base.count, pseudo["stamp"], text)
+    return Version((major, minor, patch, 0), base.stage, base.serial, pseudo["stamp"], text)
 
 
 @lru_cache(maxsize=8192)
@@ -135,4 +145,4 @@ def version_key(text: str) -> str:
     version = parse_version(text)
     if version is None or version.stamp:
         return text.strip().lower().removeprefix("v")
-    return f"{'.'.join(map(str, version.numbers))}/{version.stage}/{version.count}"
+    return f"{'.'.join(map(str, version.numbers))}/{version.stage}/{version.serial}"

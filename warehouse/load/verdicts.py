@@ -211,25 +211,27 @@ class _EngineRows:
                 continue
             judged = [[self._judge(build, each, loaded) for loaded in self._flaws] for each in values]
             distro_builds = [distro_upgrades(each, affected, self._lineage, build.distro) for each in judged]
+            labels = [self._label(build, each) for each in values]
+            versions = [self._versions(build, each) for each in values]
             for position, loaded in enumerate(self._flaws):
                 judgements = [each[position] for each in judged]
                 worst = min(range(len(values)), key=lambda index: WORST_FIRST.index(judgements[index].verdict))
                 judgement, version = judgements[worst], values[worst].placement.version
-                exposed = [each for each, its in zip(values, judgements, strict=True) if its.verdict in EXPOSED]
-                also = ", ".join(str(self._label(build, each)) for each in exposed if each is not values[worst])
+                exposed = [index for index, each in enumerate(judgements) if each.verdict in EXPOSED]
+                also = ", ".join(str(labels[index]) for index in exposed if index != worst)
                 yield {
                     "build_id": build.build_id,
                     "flaw_id": loaded.flaw_id,
                     "verdict": "removed" if build.basis == "removed" else judgement.verdict,
                     "reason": judgement.reason + (f"; the file also pins {also}" if also else ""),
-                    "label": self._label(build, values[worst]),
+                    "label": labels[worst],
                     "engine": build.engine,
                     "from_rank": version and self._rank[version],
                     "holds_from": self._first_fixed_release_on(loaded) if build.basis == "rolling" else None,
                     "fix_available_on": version and self._fix_available_on(self._rank[version], judgement, loaded),
                     "distro_upgrade": distro_builds[worst][position],
                     "carrier": build.carrier,
-                    **self._versions(build, values[worst]),
+                    **versions[worst],
                     **self._carrier_advice(values[worst].carried if exposed else None, loaded),
                 }
 
