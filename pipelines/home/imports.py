@@ -121,6 +121,20 @@ def import_inventories(
     tell: Callable[[list[str]], None],
 ) -> dict[str, fleet.Turnover]:
     """Takes each file's inventory name, path and hosts. Returns the counts of each inventory."""
+    inventories = _by_inventory(settings, files)
+    with importing(workspace, settings) as database:
+        counts = {}
+        for name in list(inventories):
+            hosts = iter(inventories.pop(name))  # so that their memory is free once DuckDB has them
+            counts[name] = fleet.store_inventory(database, name, hosts, utc_now(), replace=replace)
+            raw.forget_source(database, Source(INVENTORY, inventory=name).name)
+            tell(fleet.doubtful_dates(database))
+            if warning := shrinkage(name, counts[name]):
+                store_events(database, [Event("inventory_shrank", warning, name)])
+    return counts
+
+
+def _by_inventory(settings: Settings, files: Iterable[tuple[str, Path, list[Host]]]) -> dict[str, list[Host]]:
     inventories: dict[str, dict[tuple[str, str], Host]] = {}
     for name, path, hosts in files:
         if name in settings.products:
@@ -130,15 +144,7 @@ def import_inventories(
                 f"{path}: each sync reads {name!r} from [inventories.{name}]; sync, or give another --name"
             )
         add_hosts(inventories.setdefault(name, {}), hosts, str(path))
-    with importing(workspace, settings) as database:
-        counts = {}
-        for name, inventory in inventories.items():
-            counts[name] = fleet.store_inventory(database, name, list(inventory.values()), utc_now(), replace=replace)
-            raw.forget_source(database, Source(INVENTORY, inventory=name).name)
-            tell(fleet.doubtful_dates(database))
-            if warning := shrinkage(name, counts[name]):
-                store_events(database, [Event("inventory_shrank", warning, name)])
-    return counts
+    return {name: list(inventory.values()) for name, inventory in inventories.items()}
 
 
 def shrinkage(inventory: str, counts: fleet.Turnover) -> str | None:

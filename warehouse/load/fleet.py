@@ -1,6 +1,6 @@
 """Stores users' inventories, with their history, and their measurements."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import asdict
 from datetime import datetime
 from typing import NamedTuple
@@ -31,7 +31,7 @@ class Turnover(NamedTuple):
 def store_inventory(
     database: Database,
     inventory: str,
-    hosts: Sequence[Host],
+    hosts: Iterable[Host],
     now: datetime,
     *,
     replace: bool,

@@ -1,7 +1,7 @@
 """`import`: loads files into the home, and says what they held."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace as with_changes
 from datetime import date
 from functools import cache, partial
@@ -17,6 +17,7 @@ from connectors.inventory.files import InventoryOptions, inventory_files, read_h
 from connectors.inventory.sbom import read_sbom
 from connectors.surface.measurements import Defaults
 from models.errors import InputError
+from models.fleet.hosts import Host
 from models.settings.schema import Settings
 from pipelines.cli.options import (
     Paths,
@@ -93,14 +94,15 @@ def inventory(
     """CSV, xlsx, Kubernetes nodes, `docker version` as JSON, or osquery's or Ansible's lists of packages."""
     workspace, settings = _opened(context.obj)
     options = InventoryOptions(_headings(column or []), host, owner_label, pool_label, date_order)
-    notes: list[str] = []
     is_release = cache(partial(_is_release, workspace))
-    files = [
-        (name or path.stem, path, read_hosts(path, settings, options, today(), notes.append, is_release))
-        for path in inventory_files(paths, notes.append)
-    ]
-    _say_some(notes)
-    _summarise(workspace, imports.import_inventories(workspace, settings, files, replace=replace, tell=_say_some))
+
+    def files() -> Iterator[tuple[str, Path, list[Host]]]:
+        notes: list[str] = []
+        for path in inventory_files(paths, notes.append):
+            yield name or path.stem, path, read_hosts(path, settings, options, today(), notes.append, is_release)
+        _say_some(notes)
+
+    _summarise(workspace, imports.import_inventories(workspace, settings, files(), replace=replace, tell=_say_some))
 
 
 def _is_release(workspace: Workspace, engine: str, version: str) -> bool | None:
