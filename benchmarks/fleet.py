@@ -33,7 +33,6 @@ def _status(bench: Bench, home: str) -> Cost:
 
 def million(bench: Bench) -> None:
     home = bench.copy_of("base", "million")
-    # Four inventories, since a file has a limit of rows.
     files = [_fleet(bench, 250_000, name).rename(bench.folder / f"{name}.csv") for name in "abcd"]
     imported = cost_of(bench.pinlag(home, "import", "inventory", *files))
     cost = _status(bench, home)

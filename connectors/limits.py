@@ -19,7 +19,7 @@ MEASUREMENT_FILE_BYTES = 8 * MEGABYTE
 ROW_BYTES = 1 * MEGABYTE
 NESTING = 64
 PAGES = 200
-TABLE_ROWS = 500_000
+TABLE_ROWS = 1_048_576  # as in a spreadsheet
 TABLE_CELLS = 25_000_000
 # A file's size alone does not bound what it costs once it is parsed.
 JSON_CONTAINERS = 2_000_000

@@ -16,7 +16,6 @@ from models.errors import InputError
 # How a zip archive starts, and how an .xls file or an encrypted workbook does.
 ZIP, COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _ADVICE = "save it as .xlsx with no password, or as CSV"
-_LAST_ROW = 1_048_576  # of any spreadsheet program
 _CHUNK_BYTES = 65_536
 _STREAMED_END = re.compile(rb"[/:](?:row|si)>|[<:]row ")
 _NOT_READ = re.compile(r"/(?:calcChain|pivotCache|externalLinks|drawings|comments)")
@@ -134,7 +133,7 @@ def _layout(source: IO[bytes]) -> _Layout:
         elif element.tag.endswith("}row"):
             number = int(element.get("r", number + 1))
             rows += 1
-            limits.check_count(max(number, rows), _LAST_ROW, "rows in a sheet")
+            limits.check_count(max(number, rows), limits.TABLE_ROWS, "rows in a sheet")
             if element.get("hidden") in ("1", "true"):
                 layout.hidden_rows.add(number)
             for position, cell in enumerate(element, start=1):

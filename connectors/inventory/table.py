@@ -1,7 +1,7 @@
 """Inventories and lists of packages as tables: CSV, a workbook's sheets, or rows in JSON."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -97,7 +97,7 @@ class TableReader:
         hosts = {
             (h.name, h.engine): (h, "another row") for h in hosts_in(self.path, packages, self.software, self.tell)
         }
-        for row in (row for row in rows if "engine" in row.cells):
+        for row in (row for row in _drained(rows) if "engine" in row.cells):
             host = self._host(row, self._required_engine(row), dates)
             earlier, place = hosts.setdefault((host.name, host.engine), (host, row.place))
             if earlier != host:
@@ -160,6 +160,13 @@ class TableReader:
         is_release = self.is_release(engine, f"{number}0")
         # With no releases to go by, 1.10 is likely and 1.140 is not.
         return number[-2] == "." if is_release is None else is_release
+
+
+def _drained(rows: list[TableRow]) -> Iterator[TableRow]:
+    """Empties the list as it goes, so that a large table's rows and its hosts are not both in memory."""
+    rows.reverse()
+    while rows:
+        yield rows.pop()
 
 
 def _refuse_formulas(row: TableRow) -> None:
