@@ -28,8 +28,10 @@ from warehouse.published import (
 )
 from warehouse.recovery import START_AFRESH, reconcile
 
-# Written so that DuckDB 1.x can open it. Past the memory limit DuckDB spills to disk.
-_WRITER_CONFIG = CONFIG | {"storage_compatibility_version": "v1.3.0", "memory_limit": "512MB"}
+# Past the memory limit DuckDB spills to disk.
+_MEMORY_BYTES, _MEMORY_BYTES_PER_HOST = 512_000_000, 250
+# Written so that DuckDB 1.x can open it.
+_WRITER_CONFIG = CONFIG | {"storage_compatibility_version": "v1.3.0", "memory_limit": f"{_MEMORY_BYTES}B"}
 
 
 def store_path(home: Path) -> Path:
@@ -49,6 +51,7 @@ def writing(home: Path, *, publish: bool = True, on_wait: Callable[[], None] | N
         with closing(_connect(files.store)) as connection:
             database = Database(connection)
             _migrate(database, files.store)
+            allow_memory_for_hosts(database)
             store_events(database, [Event("recovered", recovery)] if recovery else [])
             yield database
             if publish:
@@ -57,6 +60,12 @@ def writing(home: Path, *, publish: bool = True, on_wait: Callable[[], None] | N
         files.seal_store()
         if publish:
             _publish(files, publication, found)
+
+
+def allow_memory_for_hosts(database: Database) -> None:
+    """Not every step can spill, so a fixed limit would in the end stop each write of a fleet that turns over."""
+    (hosts,) = database.column("select count(*) from raw.inventory_hosts")
+    database.execute(f"set memory_limit = '{_MEMORY_BYTES + hosts * _MEMORY_BYTES_PER_HOST}B'")
 
 
 def _publish(files: Files, publication: str, found: int | None) -> None:

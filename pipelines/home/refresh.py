@@ -23,7 +23,7 @@ from warehouse.load.core import Shipped, rebuild_core
 from warehouse.load.inputs import inputs_digest, is_built_from, record_inputs, update_looks
 from warehouse.load.readings import Readings
 from warehouse.published import Stamp, read_only, stamp_of
-from warehouse.store import locked, writing
+from warehouse.store import allow_memory_for_hosts, locked, writing
 
 _LOG = logging.getLogger(__name__)
 
@@ -63,6 +63,7 @@ def _derive(database: Database, workspace: Workspace, settings: Settings) -> boo
     stamp = Stamp(code_digest(), workspace.settings_digest(), str(workspace.config or ""))
     # The settings as they were loaded: their file, which the stamp goes by, may have been edited since.
     inputs = partial(inputs_digest, database, settings.model_dump_json(), now.date())
+    allow_memory_for_hosts(database)  # an import may have just added to them
     is_same_build = stamp_of(database) == stamp
     with database.transaction():
         if is_same_build and is_built_from(database, inputs()):

@@ -32,6 +32,7 @@ OWNERS = {
         table: ["pin_spans"]
         for table in ("pins", "pin_spans", "tracks", "members", "memberships", "cohorts", "present_cohorts")
     },
+    "pinned_builds": ["pin_spans"],
     **{table: ["verdicts"] for table in ("builds", "verdicts", "upgrades", "stretches")},
     **{table: filling(table) for table in ("leads", "measurements")},
     **{table: [] for table in ("build", "products", "terms", "thresholds")},

@@ -120,8 +120,8 @@ def source_states(database: Database, sources: Sequence[Source]) -> list[SourceS
 def carriers_in_use(database: Database, sources: Sequence[Source]) -> set[str]:
     """Those that a pin names, and those that a host has now. Engines' names are among them too."""
     of_hosts = database.column(
-        "select distinct engine from (from raw.inventory_changes "
-        "qualify position = max(position) over (partition by inventory, name, engine)) where version is not null"
+        "select distinct engine from raw.inventory_changes "
+        "group by inventory, name, engine having arg_max(version is not null, position)"
     )
     discovered = database.column(
         "select distinct subject from raw.pin_changes where subject is not null and source in (select unnest(?))",

@@ -64,7 +64,7 @@ def load_verdicts(
 ) -> None:
     thresholds = {"current_days": CURRENT_DAYS, "frozen_days": FROZEN_DAYS, "window_months": WINDOW_MONTHS}
     database.insert("core.thresholds", [thresholds])
-    builds = database.fetch(_Build, "select distinct on (build_id) * from core.pin_spans order by build_id")
+    builds = database.fetch(_Build, "select build_id, build.* from core.pinned_builds order by build_id")
     tables: defaultdict[str, list[Row]] = defaultdict(list)
     plain_builds: list[int] = []
     for name, lineage in catalogue.lineages.items():

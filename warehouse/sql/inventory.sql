@@ -12,6 +12,13 @@ set moved_on = imported_at::date
 from this_import
 where moves.inventory = this_import.inventory and moved_on > imported_at::date;
 
+-- Hosts that left long ago can far outnumber these.
+create or replace temp table concerned as
+select name, engine from raw.inventory_changes semi join this_import using (inventory)
+group by name, engine
+having arg_max(version is not null, position)
+union select name, engine from arriving;
+
 create or replace temp table latest as
 select name, engine, position, version, since, distro, observed_at, owner, pool, pool_key,
     max(since) over (partition by name, engine) as last_stated_since,
@@ -19,6 +26,7 @@ select name, engine, position, version, since, distro, observed_at, owner, pool,
 from raw.inventory_changes
 join raw.inventory_hosts using (inventory, name, engine)
 semi join this_import using (inventory)
+semi join concerned using (name, engine)
 qualify position = max(position) over (partition by name, engine);
 
 create or replace temp table compared as

@@ -27,7 +27,7 @@ with watched as (
     left join (select distinct source as read_by, subject, place from core.pin_changes) as places
         on read_by = source and places.subject is not distinct from products.subject
 ),
-listed as (
+listed as not materialized (
     select inventory, name, hosts.engine as listed_as, observed_at, carrier, certainty, has_releases,
         owner as own_owner, pool, pool_key, unnest(coalesce(carriers.engines, [hosts.engine])) as engine
     from raw.inventory_hosts as hosts
@@ -36,77 +36,105 @@ listed as (
 -- The engines whose version each host is known by, so that a carrier's default says nothing more.
 observed as (
     select inventory, name, engine as observed_engine, engine_class as observed_class
-    from raw.inventory_changes join core.engines using (engine)
-    where (inventory, name) in (select (inventory, name) from listed where certainty = 'default')
+    from raw.inventory_changes
+    join core.engines using (engine)
+    semi join (from listed where certainty = 'default') using (inventory, name)
     group by inventory, name, engine, engine_class
     having arg_max_null(version, position) <> 'unknown'
 ),
-hosts as (
-    select listed.inventory, listed.name as product, engine, 'inventory' as kind, own_owner, pool, pool_key,
-        observed_at, 1 as places, carrier, carrier is not null as names_carrier
-    from listed
-    join core.engines using (engine)
+of_known_engines as not materialized (from listed join core.engines using (engine)),
+judged as (
+    from of_known_engines where certainty is distinct from 'default'
+    union all
+    from (from of_known_engines where certainty = 'default') as defaults
     anti join observed
-        on certainty is not distinct from 'default' and observed.inventory = listed.inventory
-        and observed.name = listed.name
+        on observed.inventory = defaults.inventory and observed.name = defaults.name
         -- A node that only says that it runs containers may do so with crun. Docker still needs its runc.
         and (observed_engine = engine or (not has_releases and observed_class = engine_class))
+),
+hosts as (
+    select inventory, name as product, engine, 'inventory' as kind, own_owner, pool, pool_key,
+        observed_at, 1 as places, carrier, carrier is not null as names_carrier
+    from judged
 )
 select (row_number() over (order by inventory nulls first, product, engine, carrier nulls first, place))::integer as pin_id, *
 from (from watched union all by name from hosts);
 
+-- What is pinned, as far as its verdicts depend on it.
+create or replace temp macro build_of(engine, basis, resolved, distro, carrier, names_carrier, carrier_versions) as {
+    'engine': engine, 'basis': basis, 'resolved': resolved, 'distro': distro::varchar, 'carrier': carrier,
+    'names_carrier': names_carrier, 'carrier_versions': if(carrier is not null, carrier_versions::varchar[], null)
+};
+
+create or replace temp table product_values as
+select pin_id, position, changed_at,
+    -- A value whose start is cut off has always been there, so that a shallow history hides no breach.
+    coalesce(changed_at::date, date '1970-01-01') as starts_on, starts_on as seen_since,
+    pinned, commit, path, via, dated,
+    nullif(array_to_string([other.pinned for other in others if other.pinned <> pinned], ', '), '') as also_pinned,
+    case
+        when is_removed then 'removed' when pinned is null then 'vanished'
+        when own_numbering then 'own_numbering' else 'version'
+    end as basis,
+    build_of(
+        engine, basis, [resolved] || [other.resolved for other in others], null, carrier, names_carrier,
+        [pinned] || [other.pinned for other in others]
+    ) as build
+from core.pins join core.pin_changes using (source, place)
+where subject is not distinct from discovered_as
+union all by name
+select pin_id, 0 as position, date '1970-01-01' as starts_on, 'rolling' as pinned, 'rolling' as basis,
+    build_of(engine, basis, [null::varchar], null, carrier, names_carrier, null) as build
+from core.pins where kind = 'rolling';
+
+-- These rows can be millions, so they hold no lists, and only their distinct versions become builds.
+create or replace temp table host_values as
+select pin_id, position,
+    coalesce(since, case when position > 0 then recorded_at end)::timestamp as changed_at,
+    -- With no date, a host's first version counts as always there, so the SLA does not start at the import.
+    -- A date from a time zone that is ahead must not leave a day between a host and the one that it replaced.
+    coalesce(if(since = recorded_at::date + 1, since - 1, changed_at::date), date '1970-01-01') as starts_on,
+    coalesce(changed_at, recorded_at)::date as seen_since, pins.engine, carrier, version, distro
+from core.pins
+join raw.inventory_changes as changes
+    on changes.inventory = pins.inventory and changes.name = pins.product
+    and changes.engine = coalesce(carrier, pins.engine);
+
+create or replace temp table host_builds as
+select *, if(version is null, 'removed', 'version') as basis,
+    build_of(engine, basis, [version], distro, carrier, carrier is not null, [version]) as build
+from (select distinct engine, carrier, version, distro from host_values);
+
+create table core.pinned_builds as
+select (row_number() over (order by build))::integer as build_id, build
+from (select build from product_values union select build from host_builds);
+
 -- One row for each value that a pin has had, from `starts_on` up to `ends_on`.
 create table core.pin_spans as
-with from_git as (
-    select pin_id, position, changed_at,
-        -- A value whose start is cut off has always been there, so that a shallow history hides no breach.
-        coalesce(changed_at::date, date '1970-01-01') as starts_on, starts_on as seen_since,
-        pinned, commit, path, via, dated,
-        [resolved] || [other.resolved for other in others] as resolved,
-        if(carrier is not null, [pinned] || [other.pinned for other in others], null) as carrier_versions,
-        nullif(array_to_string([other.pinned for other in others if other.pinned <> pinned], ', '), '') as also_pinned,
-        case
-            when is_removed then 'removed' when pinned is null then 'vanished'
-            when own_numbering then 'own_numbering' else 'version'
-        end as basis
-    from core.pins join core.pin_changes using (source, place)
-    where subject is not distinct from discovered_as
+with of_products as (
+    select held.* exclude (build), build_id
+    from product_values as held join core.pinned_builds as builds on held.build is not distinct from builds.build
 ),
-from_inventories as (
-    select pin_id, position,
-        coalesce(since, case when position > 0 then recorded_at end)::timestamp as changed_at,
-        -- With no date, a host's first version counts as always there, so the SLA does not start at the import.
-        -- A date from a time zone that is ahead must not leave a day between a host and the one that it replaced.
-        coalesce(if(since = recorded_at::date + 1, since - 1, changed_at::date), date '1970-01-01') as starts_on,
-        coalesce(changed_at, recorded_at)::date as seen_since,
-        version as pinned, [version] as resolved, distro,
-        if(carrier is not null, [version], null) as carrier_versions,
-        case when version is null then 'removed' else 'version' end as basis
-    from core.pins
-    join raw.inventory_changes as changes
-        on changes.inventory = pins.inventory and changes.name = pins.product and changes.engine = coalesce(carrier, pins.engine)
+numbered as materialized (
+    select held.* exclude (build), build_id
+    from host_builds as held join core.pinned_builds as builds on held.build is not distinct from builds.build
 ),
-from_rolling as (
-    select pin_id, 0 as position, date '1970-01-01' as starts_on, 'rolling' as pinned,
-        [null::varchar] as resolved, 'rolling' as basis
-    from core.pins where kind = 'rolling'
-),
-in_order as (
-    -- A commit may be dated before its parent, so a span never starts before the one that it follows.
-    select * replace (max(starts_on) over (partition by pin_id order by position) as starts_on)
-    from (from from_git union all by name from from_inventories union all by name from from_rolling)
-),
-built as (
-    select in_order.*, pins.engine, carrier, names_carrier,
-        dense_rank() over (
-            order by pins.engine, basis, resolved, distro, carrier, names_carrier, carrier_versions
-        )::integer as build_id
-    from in_order join core.pins using (pin_id)
+of_hosts as (
+    select pin_id, position, changed_at, starts_on, seen_since, held.version as pinned, basis, build_id
+    from host_values as held
+    join numbered
+        on held.engine = numbered.engine and held.carrier is not distinct from numbered.carrier
+        and held.version is not distinct from numbered.version and held.distro is not distinct from numbered.distro
 )
-select *, lead(starts_on) over of_pin as ends_on, lead(basis) over of_pin as next_basis,
-    lead(build_id) over of_pin as next_build_id
-from built
+-- A commit may be dated before its parent, so a span never starts before the one that it follows.
+select * replace (max(held.starts_on) over of_pin as starts_on),
+    lead(basis) over of_pin as next_basis, lead(build_id) over of_pin as next_build_id,
+    if(next_basis is not null, greatest(max(held.starts_on) over of_pin, lead(held.starts_on) over of_pin), null)
+        as ends_on
+from (from of_products union all by name from of_hosts) as held
 window of_pin as (partition by pin_id order by position);
+
+drop table host_values;
 
 -- An acceptance with a misspelt name has no effect, so it is listed for review.
 insert into core.reviews by name
@@ -132,6 +160,6 @@ insert into core.reviews by name
 select distinct commit[:12] as vuln, commit as identity, engine, 'date' as topic, false as may_hide_exposure,
     'a commit of ' || product || ' is dated ' || dated::date || ', which was in the future; it counts from '
         || coalesce(changed_at::date::varchar, 'the start') as reason
-from core.pin_spans join core.pins using (pin_id, engine)
+from core.pin_spans join core.pins using (pin_id)
 where dated is not null
     and product in (select subject from core.terms where is_watched and valid_until = date '9999-12-31');

@@ -69,13 +69,22 @@ where basis is distinct from 'removed'
 
 -- The members that differ only in their names. `last_change` is the same in all rows, so that a scan can skip them.
 create or replace table core.cohorts as
-with folded as (
-    select * exclude (pin_id, product), count(*)::integer as hosts, min(product, 5) as examples
+-- Pins are numbered in the order of their names, and numbers take far less memory to choose from.
+with grouped as (
+    select * exclude (pin_id, product), count(*)::integer as hosts, min(pin_id, 5) as first_pins
     from core.members
     group by all
+),
+folded as materialized (select *, row_number() over () as cohort from grouped),
+named as (
+    select cohort, list_sort(list(product)) as examples
+    from (select cohort, unnest(first_pins) as pin_id from folded)
+    join core.pins using (pin_id)
+    group by cohort
 )
-select *, (select coalesce(max(greatest(starts_on, ends_on)), date '0001-01-01') from folded) as last_change
-from folded;
+select * exclude (cohort, first_pins),
+    (select coalesce(max(greatest(starts_on, ends_on)), date '0001-01-01') from folded) as last_change
+from folded join named using (cohort);
 
 -- The cohorts that have not ended, whenever they began. From the `last_change` on, these few answer for all.
 create or replace table core.present_cohorts as
