@@ -84,7 +84,7 @@ def test_receivers_that_trickle_their_headers_hold_neither_the_store_nor_the_pro
         assert process.wait(60) == 3
     finally:
         process.kill()
-    assert picked(quiet.rows("alerts", status=3)[0], "state", "error", "attempts") == ("pending", "timed out", 1)
+    assert picked(quiet.rows("alerts")[0], "state", "error", "attempts") == ("pending", "timed out", 1)
 
 
 def test_a_heartbeat_that_trickles_is_given_up_and_is_no_undelivered_alert(quiet, trickler):
@@ -98,7 +98,7 @@ def test_a_dead_channel_whose_address_is_edited_is_retired_until_it_comes_back(q
     services.faults["hook"] = lambda _: (404, {}, "")
     services.repository = [repository_advisory()]
     quiet.sync(status=3)
-    dead = quiet.rows("alerts", status=3)[0]["pending_for"]
+    dead = quiet.rows("alerts")[0]["pending_for"]
     quiet.configure(alerts=f'webhooks = ["{services.address}/new"]')
     assert f"Retired {dead}" in quiet.sync().err
     assert "Retired" not in quiet.sync().err

@@ -108,7 +108,7 @@ def test_a_dead_receiver_loses_nothing_and_holds_up_no_other(world, answer):
     world.sync(status=3)
     services.repository = [repository_advisory()]
     assert "Not delivered to webhook-" in world.sync(status=3).err
-    assert [row["state"] for row in world.rows("alerts", status=3)] == ["pending", "pending"]
+    assert [row["state"] for row in world.rows("alerts")] == ["pending", "pending"]
     assert (len(services.alerts()), services.received("beat")) == (2, [])
     services.faults.clear()
     world.sync()
@@ -152,4 +152,4 @@ def test_a_message_that_is_refused_stays_in_the_outbox_and_blocks_no_later_one(w
     world.sync(status=3)
     world.services.repository = [repository_advisory()]
     assert [alert["kind"] for alert in world.news(status=3)] == ["exposure"]
-    assert [row["state"] for row in world.rows("alerts", status=3)] == ["delivered", "pending"]
+    assert [row["state"] for row in world.rows("alerts")] == ["delivered", "pending"]

@@ -87,7 +87,7 @@ def test_the_old_home_is_read_before_any_write_and_left_as_it_was(tmp_path, rece
     before = {file: file.read_bytes() for file in home.path.rglob("*.duckdb")}
     for command in ("pins --history --engine vmm", "exposures --all --product runner"):
         assert observe.facts(home, command) == STORED["facts"][command]
-    assert observe.picked_fields(home.rows("alerts", status=3), "key incident kind state") == STORED["alerts"]
+    assert observe.picked_fields(home.rows("alerts"), "key incident kind state") == STORED["alerts"]
     assert all(file.read_bytes() == content for file, content in before.items())
 
 

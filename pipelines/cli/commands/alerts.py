@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from pipelines.cli.exits import Exit
 from pipelines.cli.options import (
     AsFormat,
     AsOf,
@@ -48,4 +47,3 @@ def alerts(
             f"Retired, since the settings no longer name it: {names}. It never got {words.count(count, 'alert')}."
             for names, count in missed.items()
         )
-    raise typer.Exit(Exit.COULD_NOT_TELL if waiting else Exit.FINE)
