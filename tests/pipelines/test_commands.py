@@ -193,3 +193,12 @@ def test_parquet_holds_the_views(shipped, tmp_path):
     shipped.run("export", "parquet", tmp_path / "it's here", "--as-of", "2026-05-21")
     exposures = duckdb.read_parquet(str(tmp_path / "it's here/exposures.parquet"))
     assert exposures.filter("product = 'e2b'").select("days_exposed").fetchall() == [(116,)]
+
+
+def test_check_says_when_the_advised_fix_has_no_tag(quiet):
+    quiet.services.repository = [repository_advisory(affected="< 1.0.1", fixed="1.0.1")]
+    quiet.sync()
+    assert "tag has not been seen" not in quiet.run("check", "vmm", "1.0.0", status=1).said
+    quiet.services.repository = [repository_advisory(affected="< 1.0.3", fixed="1.0.3")]
+    quiet.sync()
+    assert "names 1.0.3 as the fix, but its tag has not been seen" in quiet.run("check", "vmm", "1.0.0", status=1).said

@@ -17,7 +17,7 @@ from models.versions.carriers import CarrierHistory
 from models.versions.lineage import Lineage
 from models.versions.placement import Placement, place
 from models.versions.version import Version, parse_version
-from warehouse.database import literal
+from warehouse.database import literal, literal_list
 from warehouse.read import carriers
 from warehouse.read.filters import EngineRow
 from warehouse.read.queries import Queries
@@ -98,12 +98,20 @@ def check_version(queries: Queries, name: str, version: str, distro: str | None 
         judgements = [judge(version, placement, _affected(flaw), lineage, distro) for flaw in flaws]
         rows = _rows(queries, engine, version, placement, flaws, judgements, distro)
         doubts = _version_doubts(placement, rows), _data_doubts(queries, engine)
-        result = Check(engine.engine, version, {engine.engine: placement}, rows, *doubts)
+        result = Check(engine.engine, version, {engine.engine: placement}, rows, *doubts, _untagged(queries, rows))
     judged = {row.vuln for row in result.rows}
     strangers = [
         f"{each} is not known as a flaw of {result.name}." for each in queries.vuln_names if each not in judged
     ]
     return replace(result, data_doubts=result.data_doubts + strangers)
+
+
+def _untagged(queries: Queries, rows: list[CheckRow]) -> tuple[str, ...]:
+    if not (advised := [row.upgrade_to for row in rows if row.upgrade_to]):
+        return ()
+    query = f"select version from core.releases where tag is null and engine = ? and version in {literal_list(advised)}"
+    versions = queries.database.column(query, rows[0].engine)
+    return tuple(f"An advisory names {each} as the fix, but its tag has not been seen." for each in versions)
 
 
 def _check_carrier(queries: Queries, carried: Carried) -> Check:
