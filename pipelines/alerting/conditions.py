@@ -10,7 +10,7 @@ from models.alerting.payload import Details
 from models.rows import ANY_ENGINE, PinGroup, SourceRow
 from pipelines.alerting.exposures import exposure_conditions
 from pipelines.alerting.holders import also, by_part, holder_fields, incident_of
-from pipelines.render import words
+from pipelines.render import freshness, words
 from pipelines.sources.registry import KIND_NAMED
 
 
@@ -66,7 +66,7 @@ def _sources(overview: Overview) -> Iterator[Condition]:
             stale[row.source if KIND_NAMED[row.kind].has_own_incidents else row.kind].append(row)
     for name, rows in stale.items():
         error = next((row.error for row in rows if row.error), None)
-        summary = f"Stale source: {name}: {words.data_age(rows)}." + (f" Last error: {error}" if error else "")
+        summary = f"Stale source: {name}: {freshness.data_age(rows)}." + (f" Last error: {error}" if error else "")
         details = Details(
             summary=summary, source=name, is_snapshot=all(row.from_snapshot for row in rows) and not error
         )

@@ -9,7 +9,7 @@ from models.alerting.incidents import Condition
 from models.alerting.overview import Overview
 from models.alerting.payload import Counts, Details, OpenIncident
 from pipelines.alerting.receivers import Receiver
-from pipelines.render import first_screen, words
+from pipelines.render import first_screen, freshness
 
 
 def summaries(
@@ -47,7 +47,7 @@ def _narrowed(overview: Overview, receiver: Receiver) -> Overview:
 
 def _summary(overview: Overview, listed: Sequence[Condition]) -> Details:
     return Details(
-        summary=f"Open when alerts began. {first_screen.headline(overview)}. {words.ages(overview.sources)}",
+        summary=f"Open when alerts began. {first_screen.headline(overview)}. {freshness.ages(overview.sources)}",
         counts=Counts(**overview.tally._asdict()),
         open=tuple(OpenIncident(kind=each.kind, **each.details.model_dump(exclude_unset=True)) for each in listed),
     )

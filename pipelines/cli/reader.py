@@ -12,7 +12,7 @@ from pipelines.cli.output import Printer
 from pipelines.clock import today
 from pipelines.home.paths import Workspace
 from pipelines.home.reading import reading
-from pipelines.render import words
+from pipelines.render import freshness, words
 from pipelines.render.layouts import Layout
 from warehouse.read.queries import Listing, Queries, Scope
 
@@ -55,9 +55,9 @@ class Reader:
     def data_notes(self) -> list[str]:
         """Whatever makes the answer less than current and whole."""
         sources = self.queries.sources().rows
-        notes = words.failures(sources)
+        notes = freshness.failures(sources)
         if any(row.state == "stale" for row in sources):
-            notes.append(words.ages(sources))
+            notes.append(freshness.ages(sources))
         synced = {row.engine for row in sources if row.has_advisories and row.data_through}
         if unsynced := sorted({row.engine for row in sources if row.has_advisories and row.engine} - synced):
             notes.append(f"Advisories not synced: {', '.join(unsynced)}.")

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from models.alerting.overview import Briefing, Overview
 from models.rows import PinGroup
-from pipelines.render import layouts, words
+from pipelines.render import freshness, layouts, words
 from pipelines.render.terminal import Terminal
 
 MOST_ACTIONS, _MOST_NOTES = 8, 3
@@ -72,12 +72,12 @@ def show(terminal: Terminal, briefing: Briefing) -> None:
     unseen = [words.blind_spot(row) for row in sorted(briefing.blind_spots, key=lambda row: not row.is_own)]
     terminal.section("Frozen pins, each a breach of its own", words.capped(frozen, _MOST_NOTES, "pinlag pins"))
     terminal.section("Cannot be told, so not known to be safe", words.capped(unseen, _MOST_NOTES, "pinlag pins"))
-    ages = ["; ".join(words.source_ages(briefing.sources)) + "."]
+    ages = ["; ".join(freshness.source_ages(briefing.sources)) + "."]
     if any(row.state == "stale" for row in briefing.sources):
         terminal.section("Data is old; `pinlag sync` refreshes it", ages, "bold yellow")
     else:
         terminal.section("Data", ages)
-    terminal.section("Failed sources, whose last good data is used", words.failures(briefing.sources), "bold red")
+    terminal.section("Failed sources, whose last good data is used", freshness.failures(briefing.sources), "bold red")
     terminal.say()
     terminal.say(f"{_to_review(briefing)}Evidence: `pinlag explain PRODUCT` or `FLAW`.")
 
@@ -132,7 +132,7 @@ def status_rows(overview: Overview) -> Iterator[StatusRow]:
             state=source.state,
             data_through=source.data_through,
             age_days=source.age_days,
-            summary=f"{source.source}: {source.error or words.data_age([source])}",
+            summary=f"{source.source}: {source.error or freshness.data_age([source])}",
         )
 
 

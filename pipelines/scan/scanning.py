@@ -19,7 +19,7 @@ from models.versions.lineage import Lineage
 from pipelines.home.paths import Workspace
 from pipelines.home.reading import reading
 from pipelines.home.settings import load_settings
-from pipelines.render import words
+from pipelines.render import freshness
 from pipelines.scan.base import Base, acceptances_for, is_plain_file, own_settings, with_settings_of_tree
 from pipelines.scan.gate import Outcome, outcome_beside, plain_outcome
 from pipelines.scan.judging import judge_all
@@ -102,4 +102,4 @@ def _scan(queries: Queries, settings: Settings, config: Path | None, request: Re
             outcome.doubts.append("The data is not fresh; `pinlag sync` refreshes it.")
     gating = {id(pin) for pin in (*(pin for pin, _ in outcome.findings), *outcome.unknown)}
     rows = [pin.row._replace(gates=id(pin) in gating) for pin in pins]
-    return Scan(rows, outcome, discovery, settings, words.ages(sources))
+    return Scan(rows, outcome, discovery, settings, freshness.ages(sources))

@@ -6,7 +6,7 @@ import typer
 
 from pipelines.cli.options import AsFormat, AsOf, Engine, Format, Owner, Since, Vuln
 from pipelines.cli.reader import Reader
-from pipelines.render import layouts, words
+from pipelines.render import freshness, layouts
 from warehouse.read import carriers as queries
 
 app = typer.Typer()
@@ -27,7 +27,7 @@ def carriers(
         names = queries.names_of(reader.queries, carrier or [])
         reader.printer.table(layouts.CARRIERS, queries.shipments(reader.queries, names))
         legend = ["default: the engine is installed apart, and may differ."] if reader.printer.is_for_people else []
-        reader.printer.notes([*legend, *words.carrier_ages(queries.sources(reader.queries, names))])
+        reader.printer.notes([*legend, *freshness.carrier_ages(queries.sources(reader.queries, names))])
 
 
 @app.command()
@@ -45,7 +45,9 @@ def adoption(
 ) -> None:
     with Reader.open(context.obj, format, as_of, product, engine, vuln, owner) as reader:
         names = queries.names_of(reader.queries, carrier or [])
-        notes = words.carrier_ages(queries.sources(reader.queries, names)) if names or not (product or owner) else []
+        notes = (
+            freshness.carrier_ages(queries.sources(reader.queries, names)) if names or not (product or owner) else []
+        )
         legend = ["Days from the upstream fix to the first release or commit that has it."]
         if summary:
             reader.show(

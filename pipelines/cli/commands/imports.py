@@ -28,7 +28,7 @@ from pipelines.home import imports
 from pipelines.home.paths import Workspace
 from pipelines.home.reading import reading
 from pipelines.home.settings import load_settings
-from pipelines.render import words
+from pipelines.render import freshness, words
 from warehouse.load.fleet import Turnover, release_versions
 from warehouse.read.queries import Queries, Scope
 
@@ -208,4 +208,4 @@ def snapshot(context: typer.Context, paths: Paths) -> None:
     _name_other_files(paths, SUFFIXES)
     with reading(context.obj) as database:
         sources = Queries(database, Scope(today())).sources().rows
-    _say_some(words.failures([row for row in sources if row.from_snapshot]))
+    _say_some(freshness.failures([row for row in sources if row.from_snapshot]))

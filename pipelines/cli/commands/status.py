@@ -20,7 +20,7 @@ from pipelines.cli.options import (
 )
 from pipelines.cli.output import Printer, Table
 from pipelines.cli.reader import Reader, blind_spots
-from pipelines.render import first_screen, layouts, words
+from pipelines.render import first_screen, freshness, layouts, words
 
 app = typer.Typer()
 
@@ -55,7 +55,11 @@ def show_status(reader: Reader, gates: list[Gate] | None) -> Exit:
         printer.notes(words.product_notes(overview.pins, overview.exposures))
         printer.notes([f"Frozen: {words.frozen(row)}" for row in overview.frozen])
         printer.notes(
-            [*blind_spots(overview.pins), *words.source_ages(overview.sources), *words.failures(overview.sources)]
+            [
+                *blind_spots(overview.pins),
+                *freshness.source_ages(overview.sources),
+                *freshness.failures(overview.sources),
+            ]
         )
     else:
         printer.data(columns_of(first_screen.StatusRow), first_screen.status_rows(queries.overview()))

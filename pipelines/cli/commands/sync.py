@@ -25,7 +25,7 @@ from pipelines.cli.signals import is_a_stop
 from pipelines.home.paths import Workspace
 from pipelines.home.refresh import rebuild
 from pipelines.home.settings import load_settings
-from pipelines.render import words
+from pipelines.render import freshness, words
 from pipelines.render.layouts import Column, Layout
 from pipelines.render.terminal import Terminal
 from pipelines.sources.registry import KIND_NAMED, expected_sources
@@ -99,7 +99,7 @@ def sync(
         idle = {row.source for row in reader.queries.sources(idle=True)}
         failed = [outcome for outcome in progress.outcomes if outcome.error and outcome.source not in idle]
         if not reader.printer.is_for_people:
-            reader.printer.notes(words.failures(failed))
+            reader.printer.notes(freshness.failures(failed))
     _report_failures(progress.dispatch)
     gaps = words.capped(progress.dispatch.gaps, _MOST_GAPS, "pinlag alerts --test")
     for line in (*progress.dispatch.retirements, *gaps):

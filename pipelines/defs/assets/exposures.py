@@ -11,7 +11,7 @@ from pipelines.defs.assets import columns, metadata
 from pipelines.defs.assets.core import JUDGED
 from pipelines.defs.assets.metadata import Result
 from pipelines.defs.resources import Runtime
-from pipelines.render import first_screen, words
+from pipelines.render import first_screen, freshness, words
 
 Group = TypeVar("Group", ActionRow, ExposureGroup, PinGroup)
 _OTHERS = "sla_of_inventories"
@@ -43,14 +43,18 @@ def exposures_asset(products: Iterable[str]) -> dg.AssetsDefinition:
 
 
 def _shown(overview: Overview) -> dict[str, Any]:
-    notes = [*words.assumed(overview.exposures), *words.action_legend(overview.actions), words.ages(overview.sources)]
+    notes = [
+        *words.assumed(overview.exposures),
+        *words.action_legend(overview.actions),
+        freshness.ages(overview.sources),
+    ]
     return {
         "summary": first_screen.headline(overview),
         "open_breaches": metadata.glance(columns.BREACHES, overview.breaches, "under *all_open_exposures*"),
         "all_open_exposures": metadata.table(columns.EXPOSURES, overview.exposures, "pinlag exposures", notes),
         "frozen_pins": metadata.bullets([words.frozen(row) for row in overview.frozen], "pinlag pins"),
         "cannot_be_told": metadata.bullets([words.blind_spot(row) for row in overview.blind_spots], "pinlag pins"),
-        "data_age": words.ages(overview.sources),
+        "data_age": freshness.ages(overview.sources),
         "breaches": overview.tally.breaches,
         "open_escapes": overview.tally.escapes,
         "longest_exposure_days": max((row.days_exposed or 0 for row in overview.exposures), default=0),

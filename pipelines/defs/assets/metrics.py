@@ -9,7 +9,7 @@ from pipelines.defs.assets.core import JUDGED
 from pipelines.defs.assets.metadata import Result
 from pipelines.defs.assets.sources import filling
 from pipelines.defs.resources import Runtime
-from pipelines.render import charts, layouts, words
+from pipelines.render import charts, freshness, layouts, words
 from pipelines.render import posture as posture_notes
 from pipelines.sources.registry import KINDS
 from warehouse.read import carriers as vendors
@@ -82,7 +82,7 @@ def cadence(context: dg.AssetExecutionContext, runtime: Runtime) -> Result:
 def carriers(context: dg.AssetExecutionContext, runtime: Runtime) -> Result:
     """Which engine version each stable release of a carrier ships."""
     with runtime.queries() as queries:
-        rows, ages = vendors.shipments(queries).rows, words.carrier_ages(vendors.sources(queries))
+        rows, ages = vendors.shipments(queries).rows, freshness.carrier_ages(vendors.sources(queries))
         shape = metadata.shape(queries.database, "carriers", len(rows))
     newest_first = sorted(rows, key=lambda row: row.released, reverse=True)
     yield metadata.materialized(
@@ -140,7 +140,7 @@ def source_ages(context: dg.AssetExecutionContext, runtime: Runtime) -> Result:
     with runtime.queries() as queries:
         rows = queries.sources().rows
         shape = metadata.shape(queries.database, "sources", len(rows))
-    problems = [*words.failures(rows), *words.source_ages([row for row in rows if row.is_stale])]
+    problems = [*freshness.failures(rows), *freshness.source_ages([row for row in rows if row.is_stale])]
     shown: dict[str, Any] = {
         "sources": metadata.table(layouts.SOURCES, rows, "pinlag status --format json"),
         "oldest_days": max((r.age_days or 0 for r in rows), default=0),

@@ -11,7 +11,7 @@ from pipelines.defs.assets import columns, metadata, teams
 from pipelines.defs.assets.core import JUDGED
 from pipelines.defs.assets.metadata import Result, link
 from pipelines.defs.resources import Runtime
-from pipelines.render import charts, first_screen, layouts, words
+from pipelines.render import charts, first_screen, freshness, layouts, words
 from warehouse.read import record
 
 _RECORD = ["flaws", "pin_spans", "verdicts", "source_ages"]
@@ -52,16 +52,16 @@ def _first_page(overview: Overview) -> dict[str, Any]:
 
 def _warning(sources: list[SourceRow]) -> dict[str, Any]:
     """What a page starts with while a source is stale or has failed."""
-    trouble = [*_old_data(sources), *words.failures(sources)]
+    trouble = [*_old_data(sources), *freshness.failures(sources)]
     return {"sources": metadata.notice(trouble, f"in {link('source_ages')}")} if trouble else {}
 
 
 def _old_data(sources: list[SourceRow]) -> list[str]:
     if not (stale := [row for row in sources if row.is_stale]):
         return []
-    ages = words.source_ages(stale)
+    ages = freshness.source_ages(stale)
     if len(ages) > _MOST_AGES:  # all of them would push the actions off the screen
-        oldest = f"the oldest {words.data_age(stale)}"
+        oldest = f"the oldest {freshness.data_age(stale)}"
         ages = [f"{len(stale):,} of {len(sources):,} sources are stale or not synced", oldest]
     return [f"Data is old, so this may be incomplete: {'; '.join(ages)}."]
 

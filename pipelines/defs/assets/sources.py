@@ -13,7 +13,7 @@ from pipelines.defs.assets import metadata
 from pipelines.defs.logs import shown_in_run
 from pipelines.defs.resources import Listener, Runtime
 from pipelines.home import refresh
-from pipelines.render import words
+from pipelines.render import freshness, words
 from pipelines.sources.registry import KINDS, expected_sources, in_rounds, to_fetch
 from warehouse.load import raw
 
@@ -91,7 +91,7 @@ def fetch_sources(
         if kind.asset in selected:
             yield metadata.materialized(context, shapes[kind.table] | _counts(own), asset=kind.asset)
         if kind.asset in checked:
-            failures = words.failures([each for each in own if not each.is_idle])
+            failures = freshness.failures([each for each in own if not each.is_idle])
             yield metadata.check("answered", failures, asset=kind.asset)
 
 

@@ -7,7 +7,7 @@ import base64
 import hashlib
 from functools import partial
 
-from pipelines.render import charts, explain, first_screen, formats, layouts, posture, words
+from pipelines.render import charts, explain, first_screen, formats, freshness, layouts, posture, words
 from pipelines.render.charts.lanes import draw_lanes
 from pipelines.render.report.listings import FIRST_ROWS, listing, workarounds
 from pipelines.render.report.views import views_of
@@ -35,7 +35,7 @@ def report(queries: Queries) -> str:
         findings=listed,
         workarounds=workarounds(listed.values()),
         from_snapshot=evidence.flaws_from_snapshot(queries),
-        carrier_ages=words.carrier_ages(carriers.sources(queries)),
+        carrier_ages=freshness.carrier_ages(carriers.sources(queries)),
         listing=partial(listing, views, most=_MOST_ROWS),
         first_rows=FIRST_ROWS,
         charts=charts,
@@ -46,6 +46,7 @@ def report(queries: Queries) -> str:
         compliance_layout=layouts.COMPLIANCE,
         posture_notes=posture.notes,
         web_address=formats.web_address,
+        freshness=freshness,
         words=words,
     )
 
