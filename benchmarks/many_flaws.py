@@ -10,7 +10,7 @@ from random import Random
 import duckdb
 from harness import Bench, cost_of, report
 
-FLAWS = 5_000
+FLAWS, TURNS = 5_000, 5
 LINES, RELEASES_PER_LINE = 40, 50
 KERNEL = '[engines.kernel]\nrepo = "https://example.org/kernel"\n'
 # For each release line, its stable releases in order, with their dates.
@@ -41,16 +41,32 @@ def many_flaws(bench: Bench) -> None:
         "5,000 flaws and 2,000 releases": (_kernel_home(bench), KERNEL),
     }
     costs = defaultdict(list)
-    for turn in range(3):  # in turns, so that a busy moment costs them all alike
+    for turn in range(TURNS):  # in turns, so that a busy moment costs them all alike
         for name, (home, settings) in homes.items():
-            # Other settings each time, so that the sync has to rebuild.
-            bench.settings.write_text(f"{settings}[sources]\nstale_after_days = {4 + turn}\n")
+            _configure(bench, settings, turn)
             costs[name].append(cost_of(bench.pinlag(home, "sync", "--offline")).cpu_seconds)
-    bench.settings.write_text("")
     base = statistics.median(costs.pop("shipped"))
     for name, each in costs.items():
         seconds = statistics.median(each)
-        report(f"sync, {name} / shipped", seconds / base, 2, "x", f"{seconds:.1f} s / {base:.1f} s of CPU")
+        report(
+            f"sync, {name} / shipped",
+            seconds / base,
+            2,
+            "x",
+            f"{seconds:.1f} s / {base:.1f} s of CPU; the first, which raises the alerts: {each[0]:.1f} s",
+        )
+    for name, (home, settings) in homes.items():
+        _configure(bench, settings, TURNS - 1)
+        version = ("kernel", "5.3.1") if settings else ("runc", "1.2.6")
+        commands = [("status",), ("check", *version), ("report", "-")]
+        seconds_of = {command[0]: cost_of(bench.pinlag(home, *command)).cpu_seconds for command in commands}
+        print(f"  {name}, CPU: {', '.join(f'{command} {each:.1f} s' for command, each in seconds_of.items())}")
+    bench.settings.write_text("")
+
+
+def _configure(bench: Bench, settings: str, turn: int) -> None:
+    """Other settings in each turn, so that the sync has to rebuild."""
+    bench.settings.write_text(f"{settings}[sources]\nstale_after_days = {4 + turn}\n")
 
 
 def _runc_home(bench: Bench) -> str:
