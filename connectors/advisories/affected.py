@@ -61,8 +61,9 @@ def _said(value: Any) -> str:
 
 def _stretches(version: dict[str, Any]) -> Iterator[_Stretch]:
     """Splits a version entry at each point where its `changes` list switches the status."""
-    sign = "<" if _said(version.get("lessThan")) else "<="
-    start, end = _said(version.get("version")), _said(version.get("lessThan")) or _said(version.get("lessThanOrEqual"))
+    below = _said(version.get("lessThan"))
+    sign = "<" if below else "<="
+    start, end = _said(version.get("version")), below or _said(version.get("lessThanOrEqual"))
     # Many CNAs repeat the upper bound as the version when they know no lower one.
     if start == "0" or (end and start in ("*", end)):
         start = ""

@@ -9,6 +9,7 @@ from models.settings.carriers import Carrier
 from models.settings.watchlist import Engine
 
 _FIRST_SENTENCE = re.compile(r".*?(?:[.:!?](?=\s)|\n|$)")
+_SEPARATOR = re.compile(r"[ _-]")
 FLAVOUR = re.compile(r"bin|static|git|stable|fips|cvm|suid|amd64|arm64|aarch64|x86|[0-9]*")
 # A distro's packages of a language's libraries start with these.
 _LANGUAGES = ("go", "golang", "python", "py", "rust", "librust", "node", "nodejs", "ruby", "perl")
@@ -64,7 +65,11 @@ def engines_and_carriers_by_name(engines: Mapping[str, Engine], carriers: Mappin
 
 
 def is_mentioned(name: str, engine: Engine, text: str) -> bool:
-    return bool(_patterns(keywords(name, engine))[0].search(text))
+    words = keywords(name, engine)
+    # Most texts name no engine, and a plain search tells so much faster. Beyond ASCII, case is not as simple.
+    if text.isascii() and not any(map(text.lower().__contains__, _beginnings(words))):
+        return False
+    return bool(_patterns(words)[0].search(text))
 
 
 def is_subject(name: str, engine: Engine, text: str) -> bool:
@@ -74,8 +79,13 @@ def is_subject(name: str, engine: Engine, text: str) -> bool:
 
 
 @cache
+def _beginnings(words: tuple[str, ...]) -> list[str]:
+    return [_SEPARATOR.split(word)[0].lower() for word in words]
+
+
+@cache
 def _patterns(words: tuple[str, ...]) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    spelled = "|".join("[ _-]".join(map(re.escape, re.split(r"[ _-]", word))) for word in words)
+    spelled = "|".join("[ _-]".join(map(re.escape, _SEPARATOR.split(word))) for word in words)
     # `firecracker-containerd` and `gvisor-tap-vsock` are other projects.
     subject = rf"(?:^|(?<!used )(?<!running )\bin ){_VENDOR}(?:{spelled})(?![\w/-])"
     return re.compile(rf"\b(?:{spelled})\b", re.IGNORECASE), re.compile(subject, re.IGNORECASE)
