@@ -30,11 +30,20 @@ cargo_runs as (
     )
     group by carrier, line, cargo_id, run
 ),
+-- A line has nothing to adopt for a flaw that it never had, or that was fixed after its last release.
+line_flaws as (
+    select carrier, line, flaw_id
+    from (select *, max(lasted_until) over (partition by carrier, line) as last_release from cargo_runs)
+    join cargo_verdicts using (cargo_id)
+    join fixed_flaws using (flaw_id)
+    where is_exposed and fixed_upstream <= last_release
+    group by carrier, line, flaw_id
+),
 carrier_steps as (
     select 'carrier' as kind, carrier as name, line, null::varchar as place, flaw_id, step, release,
         began, lasted_until, coalesce(is_exposed, false) as is_exposed, coalesce(not is_exposed, false) as is_clear
     from cargo_runs
-    cross join fixed_flaws
+    join line_flaws using (carrier, line)
     left join cargo_verdicts using (cargo_id, flaw_id)
 ),
 product_steps as (
