@@ -90,10 +90,14 @@ def attached(path: Path) -> Iterator[Database]:
         database = Database(connection)
         if not schema_version(database, path):  # as `duckdb` leaves it when it is given a file that is not there
             raise DamagedError(f"{path}: damaged: it is a database, but no warehouse")
-        (size,) = database.column("select block_size * total_blocks from pragma_database_size() where block_size > 0")
-        if path.stat().st_size < size + _HEADER_BYTES:  # a file that is cut off often opens
+        if path.stat().st_size < stated_size(database):  # a file that is cut off often opens
             read_whole(database)
         yield database
+
+
+def stated_size(database: Database) -> int:
+    (size,) = database.column("select block_size * total_blocks from pragma_database_size() where block_size > 0")
+    return int(size) + _HEADER_BYTES
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """The private store: one writer at a time, migrated on opening, and published by rename."""
 
+import os
 import shutil
 import sys
 import tempfile
@@ -25,6 +26,7 @@ from warehouse.published import (
     read_only,
     read_whole,
     schema_version,
+    stated_size,
 )
 from warehouse.recovery import START_AFRESH, reconcile
 
@@ -57,6 +59,7 @@ def writing(home: Path, *, publish: bool = True, on_wait: Callable[[], None] | N
             if publish:
                 database.execute("insert or replace into raw.notes values (?, ?)", PUBLICATION, publication)
             database.execute("checkpoint")
+        _pad(files.store)
         files.seal_store()
         if publish:
             _publish(files, publication, found)
@@ -66,6 +69,14 @@ def allow_memory_for_hosts(database: Database) -> None:
     """Not every step can spill, so a fixed limit would in the end stop each write of a fleet that turns over."""
     (hosts,) = database.column("select count(*) from raw.inventory_hosts")
     database.execute(f"set memory_limit = '{_MEMORY_BYTES + hosts * _MEMORY_BYTES_PER_HOST}B'")
+
+
+def _pad(store: Path) -> None:
+    """DuckDB cuts free blocks off the end, but goes on counting them. Each reader would then read the whole file."""
+    with closing(duckdb.connect(store, read_only=True, config={**CONFIG})) as connection:
+        size = stated_size(Database(connection))
+    if store.stat().st_size < size:
+        os.truncate(store, size)
 
 
 def _publish(files: Files, publication: str, found: int | None) -> None:

@@ -18,7 +18,7 @@ from tests.warehouse.test_store import held_open
 from warehouse.events import take_events
 from warehouse.files import Files
 from warehouse.load import raw
-from warehouse.published import read_only
+from warehouse.published import read_only, stated_size
 from warehouse.store import writing
 
 HOST = "name,engine,version\nweb-1,vmm,1.0.0\n"
@@ -191,3 +191,12 @@ def test_a_locked_store_is_not_damaged(files, is_read_only):
     with held_open(files.store, is_read_only), pytest.raises(InputError, match="Close any program"):
         after_a_write(files)
     assert after_a_write(files) == ("second", "")
+
+
+def test_a_warehouse_that_has_shrunk_does_not_look_cut_off(tmp_path):
+    for rows in (130_000, 260_000, 0, 260_000):
+        with writing(tmp_path) as database:
+            database.execute(f"create or replace table raw.filler as select md5(range::text) from range({rows})")
+        with read_only(published := Files(tmp_path).published) as database:
+            assert published.stat().st_size >= stated_size(database)
+            assert database.column("select count(*) from raw.filler") == [rows]
