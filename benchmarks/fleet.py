@@ -7,9 +7,7 @@ from pathlib import Path
 from harness import Bench, Cost, cost_of, report
 
 from pipelines.clock import SHIFT_VARIABLE, today
-from pipelines.home.paths import Workspace
-from pipelines.home.refresh import updating
-from pipelines.home.settings import load_settings
+from warehouse.store import writing
 
 OWNERS, VERSIONS = 40, 30
 
@@ -33,8 +31,7 @@ def _status(bench: Bench, home: str) -> Cost:
 
 def million(bench: Bench) -> None:
     home = bench.copy_of("base", "million")
-    files = [_fleet(bench, 250_000, name).rename(bench.folder / f"{name}.csv") for name in "abcd"]
-    imported = cost_of(bench.pinlag(home, "import", "inventory", *files))
+    imported = cost_of(bench.pinlag(home, "import", "inventory", _fleet(bench, 1_000_000, "host")))
     cost = _status(bench, home)
     detail = f"the import: {imported.cpu_seconds:.0f} s, {imported.megabytes:.0f} MB"
     report("status of 1,000,000 hosts, CPU", cost.cpu_seconds, 3, "s", detail)
@@ -56,7 +53,8 @@ def turnover(bench: Bench) -> None:
     finally:
         del os.environ[SHIFT_VARIABLE]
     for day, (cost, imported) in list(costs.items())[1:]:
-        detail = f"{cost.cpu_seconds:.2f} s, {cost.megabytes:.0f} MB; the import: {imported.cpu_seconds:.1f} s"
+        detail = f"{cost.cpu_seconds:.2f} s, {cost.megabytes:.0f} MB; the import: {imported.cpu_seconds:.1f} s, "
+        detail += f"{imported.megabytes:.0f} MB"
         report(f"status after {day + 1} days / day one", cost.cpu_seconds / costs[0][0].cpu_seconds, 1.5, "x", detail)
 
 
@@ -64,7 +62,7 @@ def _copy_days(bench: Bench, home: str) -> None:
     """Repeats the hosts of day 28, which came and went, on each of the days 29 to 363."""
     copied = "from raw.{}, range(1, 336) as days(later) where name like 'day-28-%'"
     name = "name || '-' || later as name"
-    with updating(Workspace(bench.folder / home, bench.settings), load_settings(bench.settings)) as database:
+    with writing(bench.folder / home, publish=False) as database:
         for table, times in (("inventory_hosts", ["observed_at"]), ("inventory_changes", ["since", "recorded_at"])):
             moved = ", ".join(f"{column} + to_days(later) as {column}" for column in times)
             rows = f"select * exclude (later) replace ({name}, {moved}) {copied.format(table)}"

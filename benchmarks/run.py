@@ -1,4 +1,4 @@
-"""Measures pinlag's speed targets, as ratios within one run. docs/performance.md has the method and the figures.
+"""Measures pinlag's speed and memory targets. docs/performance.md has the method and the figures.
 
 uv run benchmarks/run.py [--osv FOLDER] [--only NAME]
 """
@@ -17,6 +17,9 @@ from pathlib import Path
 
 from fleet import million, turnover
 from harness import PINLAG, Bench, cost_of, report
+from history import history
+from many_flaws import many_flaws
+from nothing_new import nothing_new
 
 from models.classification import classify, preconditions
 
@@ -174,7 +177,8 @@ def node_record(number: int) -> dict:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--osv", type=Path, help="a folder of the Go database's runc records; needs osv-scanner")
-    parts = {part.__name__: part for part in (startup, repetition, hosts, million, turnover, nodes, advisories)}
+    growth = (million, turnover, many_flaws, nothing_new, history)
+    parts = {part.__name__: part for part in (startup, repetition, hosts, nodes, advisories, *growth)}
     parser.add_argument("--only", choices=[*parts, "scanner"], action="append")
     options = parser.parse_args()
     if options.osv:
