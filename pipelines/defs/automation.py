@@ -83,6 +83,8 @@ def sensors(settings: Schedules) -> list[dg.SensorDefinition]:
         description="Starts a sync when an engine's release feed shows a tag that the warehouse lacks.",
     )
     def new_release(context: dg.SensorEvaluationContext, runtime: Runtime) -> dg.SensorResult:
+        if mistake := _mistake_in_settings(runtime):
+            return dg.SensorResult(skip_reason=mistake)
         unseen, errors = (set(), []) if runtime.offline else _unseen_tags(runtime)
         # The cursor keeps a tag that git never shows from starting a run at every tick.
         if new := sorted(unseen - set(json.loads(context.cursor or "[]"))):
@@ -97,6 +99,8 @@ def sensors(settings: Schedules) -> list[dg.SensorDefinition]:
         description="Starts a sync where a source has not been tried for a day: in a new home, or after a long stop.",
     )
     def catch_up(runtime: Runtime) -> dg.RunRequest | dg.SkipReason:
+        if mistake := _mistake_in_settings(runtime):
+            return dg.SkipReason(mistake)
         with runtime.queries() as queries:
             tried = [row.attempted_at for row in queries.sources().rows]
         if runtime.offline or all(at and utc_now() - at < timedelta(days=1) for at in tried):
@@ -118,6 +122,15 @@ def sensors(settings: Schedules) -> list[dg.SensorDefinition]:
         alert_on_failure(runtime.workspace, current, job, cause)
 
     return [new_release, catch_up, alert_on_failed_run]
+
+
+def _mistake_in_settings(runtime: Runtime) -> str | None:
+    """The next scheduled run fails and alerts on it. A sensor that raised would print a traceback at every tick."""
+    try:
+        runtime.settings()
+    except InputError as mistake:
+        return str(mistake)
+    return None
 
 
 def _unseen_tags(runtime: Runtime) -> tuple[set[str], list[str]]:

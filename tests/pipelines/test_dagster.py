@@ -146,6 +146,20 @@ def test_a_mistake_in_the_settings_is_alerted_through_the_last_good_ones_after_a
     assert (alert["kind"], named in alert["summary"], "secret" in alert["summary"]) == ("run_failed", True, False)
 
 
+@pytest.mark.parametrize("name", ["new_release", "catch_up"])
+def test_a_sensor_skips_its_tick_while_the_settings_are_wrong_or_gone(world, name):
+    defs = definitions(world)
+
+    def skip_message():
+        context = dg.build_sensor_context(resources=defs.resources)
+        return defs.resolve_sensor_def(name).evaluate_tick(context).skip_message
+
+    world.configure("[sla")
+    assert "pinlag.toml: not TOML" in skip_message()
+    world.config.unlink()
+    assert "pinlag.toml" in skip_message()
+
+
 def test_serve_relays_warnings_and_tracebacks_but_no_debug_records(capsys):
     def record(level, text):
         return f"2026-01-02 03:04:05 +0000 - dagster - {level} - sync - {text}\n"
