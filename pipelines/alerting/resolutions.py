@@ -69,7 +69,8 @@ def _change_of_pin(overview: Overview, ended: Condition) -> str:
             return f"the risk is accepted until {row.accepted_until}"
     if details.engine == ANY_ENGINE and any(row.subject == details.product and row.alert for row in overview.pins):
         return "its pins are now known"
-    if any(not row.alert for row in pins) or (exposures and not pins):
+    may_persist = exposures or any(row.blind_spot or (ended.kind == "frozen" and row.frozen_hosts) for row in pins)
+    if may_persist and (not pins or any(not row.alert for row in pins)):
         return _MUTED
     if not pins:
         return "it no longer runs inside what has the flaw" if details.inherited_from else "it was removed"

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.home import acceptance, picked
 from tests.support.records import CVE, ESCAPE, GHSA, LEAK, OTHER_GHSA, cpe, day, moment, nvd_record, repository_advisory
 
@@ -169,6 +171,16 @@ def test_turning_alerts_off_ends_the_incident_as_muted(quiet):
     (muted,) = quiet.news()
     assert picked(muted, "kind", "muted") == ("resolved", True)
     assert muted["summary"].startswith("Muted, not fixed: runner")
+
+
+@pytest.mark.parametrize(("version", "is_muted"), [("v1.0.1", False), ("latest", True)])
+def test_a_pin_that_changes_as_its_alerts_are_turned_off_is_muted_unless_it_is_fixed(quiet, version, is_muted):
+    quiet.services.repository = [repository_advisory(days_ago=50)]
+    quiet.sync()
+    quiet.pin(version)
+    quiet.configure(product="alert = false")
+    (ended,) = quiet.news()
+    assert (ended["muted"], "not fixed" in ended["summary"]) == (is_muted, is_muted)
 
 
 def test_a_query_never_alerts(quiet):
