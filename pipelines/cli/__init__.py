@@ -19,20 +19,30 @@ _GLOBAL_OPTIONS = ("--home", "--config")
 
 
 class _Outlet(io.FileIO):
-    """Discards what is written after the reader has gone, so that the command still ends with its own status."""
+    """Discards what is written after the reader has gone, so that the command still ends with its own status.
+
+    Any other failure, such as a full disk, is raised once if this is the command's output. A log may be lost.
+    """
+
+    def __init__(self, descriptor: int, *, is_output: bool) -> None:
+        super().__init__(descriptor, "w", closefd=False)
+        self._raises = is_output
 
     def write(self, data: "ReadableBuffer", /) -> int:
         try:
             return super().write(data)
-        except BrokenPipeError:
+        except OSError as error:
+            if self._raises and not isinstance(error, BrokenPipeError):
+                self._raises = False  # Python flushes again at exit, and would print a traceback
+                raise OSError(f"cannot write the output: {error.strerror}") from None
             return memoryview(data).nbytes
 
 
-def _outliving_its_reader(stream: TextIO) -> TextIO:
+def _outliving_its_reader(stream: TextIO, *, is_output: bool) -> TextIO:
     if not isinstance(stream, io.TextIOWrapper):
         return stream
     return io.TextIOWrapper(
-        io.BufferedWriter(_Outlet(stream.fileno(), "w", closefd=False)),
+        io.BufferedWriter(_Outlet(stream.fileno(), is_output=is_output)),
         stream.encoding,
         errors="backslashreplace",  # cron's locale may be ASCII
         line_buffering=stream.line_buffering or stream.write_through,
@@ -43,12 +53,17 @@ def main() -> None:
     # Imports make many objects and almost no garbage. Collecting less often saves a tenth of a command's time.
     gc.set_threshold(200_000, 20, 20)
     share_one_heap_if_capped()
-    sys.stdout, sys.stderr = _outliving_its_reader(sys.stdout), _outliving_its_reader(sys.stderr)
+    sys.stdout = _outliving_its_reader(sys.stdout, is_output=True)
+    sys.stderr = _outliving_its_reader(sys.stderr, is_output=False)
     try:
         with stopping_on_signals():
             from pipelines.cli.app import app
 
-            app(_with_global_options_first(sys.argv[1:]), prog_name="pinlag")
+            try:
+                app(_with_global_options_first(sys.argv[1:]), prog_name="pinlag")
+            finally:
+                if sys.stdout:  # None if it was closed at the start
+                    sys.stdout.flush()
     except Stopped as stop:
         _fail(stop, str(stop), stop.status)
     except InputError as error:

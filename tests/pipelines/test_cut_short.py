@@ -41,6 +41,22 @@ def test_an_import_onto_a_full_disk_says_whether_it_is_stored(quiet, room, said,
     assert len(quiet.rows("pins")) == pins
 
 
+@pytest.mark.parametrize("form", ["table", "json"])
+def test_output_onto_a_full_disk_is_no_success_and_no_finding(quiet, form):
+    with open("/dev/full", "w") as full:
+        process = quiet.start("pins", "--format", form, stdout=full, stderr=subprocess.PIPE, text=True)
+    said = process.communicate(timeout=50)[1]
+    assert said.endswith("pinlag: cannot write the output: No space left on device\n")
+    assert process.returncode == 3
+
+
+def test_a_sync_whose_log_is_on_a_full_disk_still_alerts(quiet):
+    quiet.services.repository = [repository_advisory()]
+    with open("/dev/full", "w") as full:
+        assert quiet.start("sync", stdout=full, stderr=full).wait(120) == 3
+    assert [alert["kind"] for alert in quiet.services.alerts()] == ["summary", "exposure"]
+
+
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
 def test_a_sync_that_is_stopped_says_so_and_the_next_goes_on(quiet, stop):
     quiet.services.repository = [repository_advisory()]
