@@ -52,7 +52,7 @@ def _settle(files: Files, damage: DamagedError | None) -> str | None:
     if damage:
         kept = _take_published(files, publication, keep_as="damaged")
         return (
-            f"The store was damaged, and is mended from {files.published}. What was stored after that was published "
+            f"The store was damaged, and is mended from {files.published}. Anything that was not yet published "
             f"is lost: repeat an import that failed. The damaged file is {kept}."
         )
     if own is not None:
