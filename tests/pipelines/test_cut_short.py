@@ -3,6 +3,7 @@
 import resource
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 from filelock import FileLock
@@ -43,7 +44,7 @@ def test_an_import_onto_a_full_disk_says_whether_it_is_stored(quiet, room, said,
 
 @pytest.mark.parametrize("form", ["table", "json"])
 def test_output_onto_a_full_disk_is_no_success_and_no_finding(quiet, form):
-    with open("/dev/full", "w") as full:
+    with Path("/dev/full").open("w") as full:
         process = quiet.start("pins", "--format", form, stdout=full, stderr=subprocess.PIPE, text=True)
     said = process.communicate(timeout=50)[1]
     assert said.endswith("pinlag: cannot write the output: No space left on device\n")
@@ -52,7 +53,7 @@ def test_output_onto_a_full_disk_is_no_success_and_no_finding(quiet, form):
 
 def test_a_sync_whose_log_is_on_a_full_disk_still_alerts(quiet):
     quiet.services.repository = [repository_advisory()]
-    with open("/dev/full", "w") as full:
+    with Path("/dev/full").open("w") as full:
         assert quiet.start("sync", stdout=full, stderr=full).wait(120) == 3
     assert [alert["kind"] for alert in quiet.services.alerts()] == ["summary", "exposure"]
 
