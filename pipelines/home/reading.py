@@ -16,10 +16,17 @@ from warehouse.published import DamagedError, read_only, stamp_of
 @contextmanager
 def reading(workspace: Workspace) -> Iterator[Database]:
     """The published warehouse. If other code or settings built it, a scratch copy that is rebuilt with today's."""
-    with ExitStack() as cleanup:
-        database = _open(workspace, cleanup)
-        database.set_today(today())
-        yield database
+    is_open = False
+    try:
+        with ExitStack() as cleanup:
+            database, is_open = _open(workspace, cleanup), True
+            database.set_today(today())
+            yield database
+    except DamagedError as error:
+        # A damaged block shows only when a query reads it, which is too late to turn to the store.
+        if is_open and Files(workspace.home).store.exists():
+            error.add_note("`pinlag sync` publishes it again from the store.")
+        raise
 
 
 def _open(workspace: Workspace, cleanup: ExitStack) -> Database:

@@ -10,6 +10,7 @@ from pathlib import Path
 import duckdb
 import pytest
 
+from models.digests import digest
 from models.errors import InputError
 from tests.released.observe import HERE
 from tests.support.home import PINLAG
@@ -37,10 +38,10 @@ def another_database(path):
     duckdb.connect(path).close()
 
 
-def rotten(path):
-    """One byte of the table of notes changes, and neither the file's size nor its time."""
+def rotten(path, table="raw.notes"):
+    """One byte of the table changes, and neither the file's size nor its time."""
     with duckdb.connect(path, read_only=True) as connection:
-        ((block,),) = connection.sql("select max(block_id) from pragma_storage_info('raw.notes')").fetchall()
+        ((block,),) = connection.sql(f"select max(block_id) from pragma_storage_info('{table}')").fetchall()
     before, content = path.stat(), bytearray(path.read_bytes())
     content[3 * 4096 + block * 262_144 + 100] ^= 1
     path.write_bytes(content)
@@ -93,6 +94,14 @@ def test_without_the_published_file_the_store_gives_the_settings_and_the_fleet(q
     with_no_config(quiet, "sync")
     assert [alert["kind"] for alert in quiet.services.alerts()] == ["summary", *kinds, "exposure", "exposure"]
     assert {row["state"] for row in quiet.rows("alerts")} == {"delivered"}
+
+
+def test_damage_that_only_a_query_meets_is_named_with_its_remedy(quiet):
+    quiet.inventory("name,engine,version\n" + "".join(f"{digest(str(n), 32)},vmm,1.0.0\n" for n in range(8000)))
+    rotten(quiet.path / "warehouse.duckdb", "core.pins")
+    assert "`pinlag sync` publishes it again" in quiet.run("pins", status=2).said
+    quiet.sync()
+    assert len(quiet.rows("pins")) == 8001
 
 
 def test_a_backup_in_a_home_in_use_is_taken_said_and_alerted_once(quiet, tmp_path):
