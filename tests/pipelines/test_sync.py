@@ -21,6 +21,7 @@ from tests.support.records import (
     repository_advisory,
 )
 from tests.support.repos import Repo
+from warehouse.published import PUBLICATION
 
 OBSERVATION_TIMES = {"data_through", "attempted_at", "observed_at"}
 
@@ -29,7 +30,9 @@ def contents(home):
     with duckdb.connect(home.path / "warehouse.duckdb", read_only=True) as connection:
         tables = connection.sql("select schema_name || '.' || table_name from duckdb_tables()").fetchall()
         kept = f"columns(lambda name: name not in {tuple(OBSERVATION_TIMES)})"
-        return {table: connection.sql(f"select {kept} from {table} order by all").fetchall() for (table,) in tables}
+        rows = {table: connection.sql(f"select {kept} from {table} order by all").fetchall() for (table,) in tables}
+    # Each published copy has a name of its own.
+    return rows | {"raw.notes": [note for note in rows["raw.notes"] if note[0] != PUBLICATION]}
 
 
 def test_a_sync_ends_on_what_to_do_first(world):
