@@ -123,11 +123,13 @@ def scanner(bench: Bench, records: Path) -> None:
     our_cost = cost_of(bench.pinlag(home, "import", "inventory", bench.inventory(pins)), listing, output=ours)
     detail = f"{our_cost.seconds:.2f} s / {their_cost.seconds:.2f} s"
     report("10,000 runc pins / OSV-Scanner", our_cost.seconds / their_cost.seconds, 1, "x", detail)
-    compare_verdicts(json.loads(ours.read_text()), json.loads(theirs.read_text()))
+    # Not by `build`, which has one name for two tags of the same commit.
+    version_of = {f"host-{number}": tag.removeprefix("v") for number, (_, tag) in enumerate(pins)}
+    found = {(row["vuln"], version_of[row["product"]]) for row in json.loads(ours.read_text())}
+    compare_verdicts(found, json.loads(theirs.read_text()))
 
 
-def compare_verdicts(ours: list[dict], theirs: dict) -> None:
-    pinlag = {(row["vuln"], row["build"]) for row in ours}
+def compare_verdicts(pinlag: set[tuple[str, str]], theirs: dict) -> None:
     scanner = {
         (min(vuln.get("aliases") or [vuln["id"]]), package["package"]["version"].removeprefix("v"))
         for result in theirs["results"]
