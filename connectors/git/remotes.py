@@ -17,7 +17,7 @@ from connectors.git.process import GitTimeoutError, run_git
 from models.errors import without_credentials
 
 GITHUB = "https://github.com/"
-_PROBE_SECONDS, _LIST_SECONDS = 15, 180
+_FIRST_TRY_SECONDS, _PROBE_SECONDS, _LIST_SECONDS = 5, 15, 180
 _NO_REPOSITORY = Path(os.devnull)
 _ALL_REFS = ("HEAD", "refs/heads/*", "refs/tags/*")
 _REDIRECTED = re.compile(r"returned error: 30[0-9]")
@@ -123,17 +123,17 @@ class Remotes:
             # One silent repository says nothing of the others on its host.
             if len(self._silent_repositories[host]) > 1:
                 raise silent
-            if (refs := self._briefly(remote, self._flags)) is not None:
+            if (refs := self._briefly(remote, self._flags, _FIRST_TRY_SECONDS)) is not None:
                 return replace(remote, refs=refs)
             # The whole list may only be long: the server sends every pull request with it.
-            if self._briefly(remote, ["--heads"]) is None:
+            if self._briefly(remote, ["--heads"], _PROBE_SECONDS) is None:
                 self._silent_repositories[host].add(remote.address)
                 raise silent
         return replace(remote, refs=_ls_remote(remote, self._flags, _LIST_SECONDS))
 
-    def _briefly(self, remote: Remote, flags: Sequence[str]) -> str | None:
+    def _briefly(self, remote: Remote, flags: Sequence[str], seconds: float) -> str | None:
         try:
-            refs = _ls_remote(remote, flags, _PROBE_SECONDS)
+            refs = _ls_remote(remote, flags, seconds)
         except GitTimeoutError:
             return None
         self._answering_hosts.add(host_of(remote.address))

@@ -1,5 +1,7 @@
 """Sources that add urgency or leads. No verdict rests on them."""
 
+from dataclasses import replace
+
 from connectors import exploitation, feeds
 from models.errors import SuddenlyEmptyError
 from models.sources import Batch
@@ -7,7 +9,8 @@ from pipelines.sources.kind import Fetch, Instance, Kind, only_one
 from pipelines.sources.services import Endpoint
 
 _KEV_FILE = Endpoint("kev")
-_EPSS_API = Endpoint("epss")
+# It is asked after the others, so each retry would add to the length of a sync that has no network.
+_EPSS_API = Endpoint("epss", lambda service, _settings, _cache: replace(service, retries_timeouts=False))
 
 
 def _known_exploited(fetch: Fetch) -> Batch:

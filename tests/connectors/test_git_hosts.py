@@ -4,6 +4,7 @@ import base64
 import shutil
 import subprocess
 import threading
+import time
 
 import pytest
 
@@ -186,6 +187,12 @@ def test_ssh_asks_for_no_passphrase(tmp_path, tags, monkeypatch, dialog):
     assert ((tmp_path / "ran").exists(), (tmp_path / "prompted").exists()) == (True, False)
 
 
+def test_a_host_that_is_too_slow_for_the_first_try_is_still_read(tmp_path, hosts, monkeypatch):
+    monkeypatch.setattr("connectors.git.remotes._FIRST_TRY_SECONDS", 0.1)
+    hosts.fault = lambda request: time.sleep(0.2)
+    assert Clones(tmp_path / "cache").with_releases(URL, read_tags)
+
+
 def test_a_host_is_given_up_on_after_two_silent_repositories_and_not_after_one(tmp_path, hosts, monkeypatch):
     ended = threading.Event()
     hosts.fault = lambda request: "silent" in request.path and ended.wait(30) and UNAUTHORIZED
@@ -193,6 +200,7 @@ def test_a_host_is_given_up_on_after_two_silent_repositories_and_not_after_one(t
     def after_silent(*names):
         clones = Clones(tmp_path / "cache")
         with monkeypatch.context() as hurried:
+            hurried.setattr("connectors.git.remotes._FIRST_TRY_SECONDS", 0.2)
             hurried.setattr("connectors.git.remotes._PROBE_SECONDS", 0.2)
             for name in names:
                 with pytest.raises(SourceError, match="does not answer"):

@@ -75,6 +75,16 @@ def test_old_data_and_the_watermark_stay_and_the_failure_is_shown(stocked, fault
     world.run("check", "vmm", "1.0.1", status=0)
 
 
+def test_epss_which_is_asked_last_is_not_asked_again_after_a_time_out(stocked):
+    asked = []
+    stocked.services.faults["epss"] = lambda request: (
+        asked.append(request) or FAULTS["time-out"](request, stocked.services)
+    )
+    stocked.configure(sources="timeout_seconds = 2")
+    stocked.sync(status=3)
+    assert (len(asked), sources(stocked)["epss"]["state"]) == (1, "failed")
+
+
 def test_a_source_may_be_declared_empty(stocked):
     stocked.services.repository.clear()
     stocked.sync(status=3)
@@ -108,6 +118,7 @@ def test_with_no_network_every_source_fails_and_the_snapshot_answers(home):
 
 
 def test_a_silent_git_host_is_given_up_on(world, monkeypatch):
+    monkeypatch.setattr("connectors.git.remotes._FIRST_TRY_SECONDS", 0.5)
     monkeypatch.setattr("connectors.git.remotes._PROBE_SECONDS", 0.5)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         address = f"http://127.0.0.1:{silent.getsockname()[1]}/runner.git"
