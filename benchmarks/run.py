@@ -19,6 +19,7 @@ from fleet import million, turnover
 from harness import PINLAG, Bench, cost_of, report
 from history import history
 from many_flaws import many_flaws
+from no_network import no_network
 from nothing_new import nothing_new
 
 from models.classification import classify, preconditions
@@ -180,7 +181,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--osv", type=Path, help="a folder of the Go database's runc records; needs osv-scanner")
     growth = (million, turnover, many_flaws, nothing_new, history)
-    parts = {part.__name__: part for part in (startup, repetition, hosts, nodes, advisories, *growth)}
+    parts = {part.__name__: part for part in (startup, repetition, hosts, nodes, advisories, no_network, *growth)}
     parser.add_argument("--only", choices=[*parts, "scanner"], action="append")
     options = parser.parse_args()
     if options.osv:
