@@ -76,12 +76,11 @@ def test_old_data_and_the_watermark_stay_and_the_failure_is_shown(stocked, fault
 
 
 def test_epss_which_is_asked_last_is_not_asked_again_after_a_time_out(stocked):
-    asked = []
-    stocked.services.faults["epss"] = lambda request: (
-        asked.append(request) or FAULTS["time-out"](request, stocked.services)
-    )
+    stocked.services.requests.clear()
+    stocked.services.faults["epss"] = lambda request: FAULTS["time-out"](request, stocked.services)
     stocked.configure(sources="timeout_seconds = 2")
     stocked.sync(status=3)
+    asked = [request for request in stocked.services.requests if request.service == "epss"]
     assert (len(asked), sources(stocked)["epss"]["state"]) == (1, "failed")
 
 
