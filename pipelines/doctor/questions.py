@@ -17,6 +17,7 @@ from pipelines.sources.records import Parser
 
 Question = Callable[[Service], str | None]
 
+# Only what to ask about: no verdict or class rests on these, and nothing in the answer is stored.
 SAMPLE_CVE = "CVE-2024-21626"
 SAMPLE_SCORED_CVE = "CVE-2022-27225"
 SAMPLE_REPOSITORY = "opencontainers/runc"
