@@ -29,20 +29,23 @@ class _Outlet(io.FileIO):
         self._raises = is_output
 
     def write(self, data: "ReadableBuffer", /) -> int:
+        unwritten = whole = memoryview(data).cast("B")
         try:
-            return super().write(data)
+            while unwritten:
+                unwritten = unwritten[os.write(self.fileno(), unwritten) :]
         except OSError as error:
             if self._raises and not isinstance(error, BrokenPipeError):
                 self._raises = False  # Python flushes again at exit, and would print a traceback
                 raise OSError(f"cannot write the output: {error.strerror}") from None
-            return memoryview(data).nbytes
+        return len(whole)
 
 
 def _outliving_its_reader(stream: TextIO, *, is_output: bool) -> TextIO:
     if not isinstance(stream, io.TextIOWrapper):
         return stream
     return io.TextIOWrapper(
-        io.BufferedWriter(_Outlet(stream.fileno(), is_output=is_output)),
+        # No BufferedWriter in between: when a signal ends a write, it would send the same bytes again.
+        _Outlet(stream.fileno(), is_output=is_output),
         stream.encoding,
         errors="backslashreplace",  # cron's locale may be ASCII
         line_buffering=stream.line_buffering or stream.write_through,

@@ -1,5 +1,7 @@
 """A command that a signal or a full disk ends says what it had done."""
 
+import fcntl
+import os
 import resource
 import signal
 import subprocess
@@ -49,6 +51,32 @@ def test_output_onto_a_full_disk_is_no_success_and_no_finding(quiet, form):
     said = process.communicate(timeout=50)[1]
     assert said.endswith("pinlag: cannot write the output: No space left on device\n")
     assert process.returncode == 3
+
+
+def test_output_that_is_cut_off_within_its_last_write_is_no_success(quiet):
+    with quiet.write("pins.json", "").open("w") as output:
+        process = quiet.start("pins", "--format", "json", stdout=output, preexec_fn=room_for(10))
+    assert process.wait(50) == 3
+
+
+@pytest.mark.skipif(not hasattr(fcntl, "F_SETSIG"), reason="only Linux lets a pipe choose its signal")
+@pytest.mark.parametrize("form", ["json", "csv"])
+def test_a_stop_during_a_write_repeats_no_output(quiet, form):
+    reader, writer = os.pipe()
+
+    def stop_at_the_first_write():
+        fcntl.fcntl(reader, fcntl.F_SETOWN, os.getpid())
+        fcntl.fcntl(reader, fcntl.F_SETSIG, signal.SIGTERM)
+        fcntl.fcntl(reader, fcntl.F_SETFL, os.O_ASYNC)
+
+    arguments = ("pins", "--format", form)
+    process = quiet.start(*arguments, stdout=writer, preexec_fn=stop_at_the_first_write)
+    os.close(writer)
+    with os.fdopen(reader, newline="") as pipe:
+        written = pipe.read()
+    assert process.wait(50) == 128 + signal.SIGTERM
+    assert written
+    assert quiet.run(*arguments).out.startswith(written)
 
 
 def test_a_sync_whose_log_is_on_a_full_disk_still_alerts(quiet):
