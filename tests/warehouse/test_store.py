@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import duckdb
@@ -88,14 +89,14 @@ def test_a_delivery_killed_in_flight_is_made_again_with_the_same_key(world):
     assert keys == [keys[0]] * 2
 
 
-def test_a_receiver_that_stalls_holds_up_no_import(world):
-    with stalled(world.services, "hook") as arrived:
-        process = world.start("sync", stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+def test_a_receiver_that_stalls_holds_up_no_import(world, monkeypatch):
+    # On a busy machine, the import would outlast the usual time-out.
+    monkeypatch.setattr("pipelines.alerting.receivers._RECEIVER_SECONDS", 90)
+    with ThreadPoolExecutor() as pool, stalled(world.services, "hook") as arrived:
+        sync = pool.submit(world.sync)
         assert arrived.wait(60)
-        assert "Waiting" not in world.inventory(FLEET).err
-    said = process.communicate(timeout=120)[0]
-    # On a busy machine, the import may outlast the receiver's time-out.
-    assert process.returncode == (3 if "timed out" in said else 0), said
+        assert "Waiting" not in world.run_apart("import", "inventory", world.write("fleet.csv", FLEET)).err
+    assert sync.result().status == 0
     assert len(world.rows("pins")) == 301
 
 
