@@ -8,6 +8,8 @@ from typing import Literal
 
 from dateutil import parser
 
+from models.base import as_utc
+
 DateOrder = Literal["dmy", "mdy"]
 
 _TIME = r"(?:[ T,]+[0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?(?: ?[AaPp][Mm])?(?: ?(?:Z|UTC|GMT))?)?"
@@ -20,6 +22,21 @@ _WEEKDAY_OR_TIME = re.compile(rf"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? |{_TIM
 _MONTH_NAMES = parser.parserinfo()
 # dateutil takes what a text leaves out from a default. Two defaults that share no part show when it did.
 _DEFAULTS = (datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 20, tzinfo=UTC))
+
+
+def parse_moment(stated: object) -> datetime | None:
+    """A time as programs write it: ISO 8601, Unix seconds, or C's `asctime` in UTC. None for anything else."""
+    text = str(stated)
+    for parse in (
+        datetime.fromisoformat,
+        lambda text: datetime.fromtimestamp(float(text), UTC),
+        lambda text: datetime.strptime(text, "%a %b %d %H:%M:%S %Y %Z").replace(tzinfo=UTC),
+    ):
+        with suppress(ValueError, OverflowError, OSError):
+            # Go writes the year 1 for a time that is not set, and osquery 0.
+            if (moment := as_utc(parse(text))).year >= 2000 and moment.year < 2200:
+                return moment
+    return None
 
 
 def order_shown_by(texts: Iterable[str]) -> DateOrder | None:

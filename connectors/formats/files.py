@@ -5,6 +5,7 @@ import math
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -66,6 +67,11 @@ def read_text(path: Path, limit: int = limits.DOCUMENT_BYTES) -> str:
     if "\0" in text:
         raise InputError(f"{path}: this is not a text file")
     return text
+
+
+def modified_at(path: Path) -> datetime:
+    with naming_the_file(path):
+        return datetime.fromtimestamp(path.stat().st_mtime, UTC)
 
 
 def parse_json(text: str, path: Path) -> Any:

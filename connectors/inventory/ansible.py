@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from connectors.formats.dates import parse_moment
 from connectors.inventory.packages import UNKNOWN, Package, full_version
 from models.fleet.hosts import Host
 from models.versions.distro import release_name
@@ -50,12 +51,14 @@ def ansible_packages(results: Iterable[Result]) -> Iterator[Package]:
     for host, facts in facts_of.items():
         system = f"{facts.get('ansible_distribution', '')} {facts.get('ansible_distribution_version', '')}".strip()
         distro = release_name(system) or system or None
+        seen = parse_moment((facts.get("ansible_date_time") or facts.get("date_time") or {}).get("iso8601"))
         if not (packages := _packages(facts)):
-            yield Package(Host(host, "", UNKNOWN))
+            yield Package(Host(host, "", UNKNOWN, observed_at=seen))
         for name, builds in packages.items():
             for build in builds:
                 parts = {key: str(build[key]) for key in ("release", "epoch", "source") if build.get(key) is not None}
-                yield Package(Host(host, name, full_version(build.get("version") or "", **parts), distro=distro))
+                version = full_version(build.get("version") or "", **parts)
+                yield Package(Host(host, name, version, distro=distro, observed_at=seen))
 
 
 def _packages(facts: dict[str, Any]) -> dict[str, Any]:

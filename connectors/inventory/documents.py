@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +54,8 @@ def read_document(text: str, table: TableReader) -> list[Host]:
         raise _not_known(path) from None
     if not packages:
         raise InputError(f"{path}: it lists no host")
-    return hosts_in(path, packages, table.software, table.tell)
+    hosts = hosts_in(path, packages, table.software, table.tell)
+    return [replace(host, observed_at=host.observed_at or table.modified_at) for host in hosts]
 
 
 def _documents(text: str, table: TableReader) -> Iterator[Any]:

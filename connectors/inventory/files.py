@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from datetime import date
 from pathlib import Path
 
-from connectors.formats.files import decode, files_under, naming_the_file, read_text
+from connectors.formats.files import decode, files_under, modified_at, naming_the_file, read_text
 from connectors.formats.json_stream import open_json
 from connectors.formats.workbook import COMPOUND_FILE, ZIP
 from connectors.inventory.documents import is_document, read_document
@@ -59,7 +59,8 @@ def read_hosts(
 ) -> list[Host]:
     """`tell` hears of whatever is left out or in doubt."""
     with naming_the_file(path):
-        return _hosts(TableReader(path, Software(settings), options, today, tell, is_release), settings)
+        table = TableReader(path, Software(settings), options, today, tell, is_release, modified_at(path))
+        return _hosts(table, settings)
 
 
 def _hosts(table: TableReader, settings: Settings) -> list[Host]:

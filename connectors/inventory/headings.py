@@ -30,6 +30,7 @@ _HEADINGS = {
         "epoch": "epoch",
         "source": "source",
         "status": "status",
+        "observed_at": "observed_at unixtime",
     }.items()
 }
 

@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from datetime import date, datetime
 from pathlib import Path
 from typing import TextIO
 
 from pydantic import AliasPath, BaseModel, Field, ValidationError
 
+from connectors.formats.dates import parse_moment
+from connectors.formats.files import modified_at
 from connectors.formats.json_stream import json_items
 from connectors.inventory.options import InventoryOptions
 from models.base import as_utc
 from models.errors import InputError
-from models.fleet.hosts import Host
+from models.fleet.hosts import Host, latest
 from models.settings.carriers import Carrier
 from models.validation import first_problem
 
@@ -51,6 +54,7 @@ class _Node(BaseModel):
     labels: dict[str, str] | None = Field(None, validation_alias=AliasPath("metadata", "labels"))
     annotations: dict[str, str] | None = Field(None, validation_alias=AliasPath("metadata", "annotations"))
     info: dict[str, object] | None = Field(None, validation_alias=AliasPath("status", "nodeInfo"))
+    conditions: list[dict[str, object]] | None = Field(None, validation_alias=AliasPath("status", "conditions"))
 
     @property
     def since(self) -> date | None:
@@ -72,10 +76,12 @@ def read_nodes(
 ) -> list[Host]:
     hosts: dict[tuple[str, str], Host] = {}
     on_windows = []
+    heartbeats: set[object] = set()
     pool_labels = (options.pool_label, *_POOL_LABELS) if options.pool_label else _POOL_LABELS
     unlabelled = {label: 0 for label in (options.owner_label, options.pool_label) if label}
     for node in _nodes(file, path):
         facts = node.facts()
+        heartbeats.update(str(each.get("lastHeartbeatTime")) for each in node.conditions or ())
         if facts.get("operatingSystem", facts.get("kubernetes.io/os")) == "windows":
             on_windows.append(node.name)
             continue
@@ -96,7 +102,9 @@ def read_nodes(
     for label, count in unlabelled.items():
         if count:
             tell(f"{path}: the label {label!r} is missing on {count:,} of the nodes")
-    return list(hosts.values())
+    # The newest heartbeat dates the whole list: a node that is down has an old one, and is still a node.
+    observed_at = latest(map(parse_moment, heartbeats)) or modified_at(path)
+    return [replace(host, listed_by="nodes", observed_at=observed_at) for host in hosts.values()]
 
 
 def _nodes(file: TextIO, path: Path) -> Iterator[_Node]:

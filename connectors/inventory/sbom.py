@@ -125,7 +125,7 @@ def _count_of_entries(entry: dict[str, Any]) -> int:
 def _add_hosts(sbom: Sbom, engine: str, installed: Sequence[_Component], after: int = 0) -> None:
     for number, each in enumerate(installed, start=after + 1):
         name = sbom.subject if number == 1 else f"{sbom.subject}#{number}"
-        host = Host(name, engine, each.version or "unknown", distro=each.distro)
+        host = Host(name, engine, each.version or "unknown", distro=each.distro, listed_by="sbom")
         sbom.hosts.append(replace(host, purl=each.purl, subject_purl=sbom.subject_purl))
 
 

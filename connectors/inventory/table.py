@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 
+from connectors.formats.dates import parse_moment
 from connectors.formats.tables import Columns, Line, TableRow, csv_lines, dates_in, table_rows
 from connectors.formats.workbook import StoredDate, StoredNumber, UncomputedFormula, read_sheets
 from connectors.inventory.headings import columns_of
@@ -33,6 +34,7 @@ class TableReader:
     today: date
     tell: Callable[[str], None]
     is_release: IsRelease
+    modified_at: datetime
 
     def csv(self, text: str) -> list[Host]:
         return self.lines(csv_lines(self.path, text, self._columns))
@@ -133,6 +135,7 @@ class TableReader:
             row.value("owner"),
             (release_name(stated) or stated) if stated else release_name(system) if system else None,
             row.value("pool"),
+            observed_at=(parse_moment(seen) if (seen := row.cells.get("observed_at")) else None) or self.modified_at,
         )
 
     def _version(self, row: TableRow) -> str:

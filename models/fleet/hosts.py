@@ -2,13 +2,25 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from datetime import date
+from datetime import date, datetime
+from typing import Literal
 
 from models.errors import InputError
 
+# The kind of file that told a row. "nodes": Kubernetes nodes or a cluster's BOM. "sbom": a build, which does not age.
+# "software": a table, the collector, a list of packages, or a container engine's own report.
+ListedBy = Literal["nodes", "sbom", "software"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Listed:
+    listed_by: ListedBy = field(default="software", compare=False)
+    # When the row was true, in UTC: by the times inside its file, or else by the file's. None for a build.
+    observed_at: datetime | None = field(default=None, compare=False)
+
 
 @dataclass(frozen=True, slots=True)
-class Host:
+class Host(_Listed):
     name: str
     engine: str
     version: str
@@ -35,5 +47,10 @@ def add_hosts(inventory: dict[tuple[str, str], Host], hosts: Iterable[Host], fil
 
 
 def _completed(host: Host, other: Host) -> Host:
-    """With the other's values where it has none."""
-    return replace(host, **{name: getattr(host, name) or getattr(other, name) for name in Host.__slots__})
+    """With the other's values where it has none, and the later of their times."""
+    values = {name: getattr(host, name) or getattr(other, name) for name in Host.__slots__}
+    return replace(host, **values | {"observed_at": latest([host.observed_at, other.observed_at])})
+
+
+def latest(times: Iterable[datetime | None]) -> datetime | None:
+    return max(filter(None, times), default=None)

@@ -1,9 +1,8 @@
 """The files of `[inventories.NAME]`, read again at each sync."""
 
-from datetime import UTC, datetime
 from pathlib import Path
 
-from connectors.formats.files import files_under, naming_the_file
+from connectors.formats.files import files_under
 from connectors.inventory.files import InventoryOptions, inventory_files, read_hosts
 from models.errors import InputError, ShrunkError
 from models.fleet.hosts import Host, add_hosts
@@ -34,16 +33,14 @@ def _hosts(fetch: Fetch) -> HostBatch:
         if path.suffix.lower() == ".json" and path not in known:
             raise InputError(f"{path}: empty, or not the output of a known tool")
     hosts: dict[tuple[str, str], Host] = {}
-    modified = []
     for path in paths:
-        with naming_the_file(path):
-            modified.append(datetime.fromtimestamp(path.stat().st_mtime, UTC))
         add_hosts(hosts, read_hosts(path, fetch.settings, options, today(), notes.append), str(path))
     if not hosts:
         raise InputError(f"{inventory.path}: it lists no host")
     notes += _check_size(fetch, len(hosts))
-    # The oldest file counts, so that one export that has stopped is not hidden by the others.
-    return HostBatch(hosts=tuple(hosts.values()), notes=tuple(notes), data_through=min(modified))
+    # The oldest row counts, so that one export that has stopped is not hidden by the others.
+    oldest = min((host.observed_at for host in hosts.values() if host.observed_at), default=None)
+    return HostBatch(hosts=tuple(hosts.values()), notes=tuple(notes), data_through=oldest)
 
 
 def _check_size(fetch: Fetch, rows: int) -> list[str]:
