@@ -80,6 +80,15 @@ def test_the_upgrade_is_the_lowest_stable_release_when_the_lowest_fix_is_a_candi
     assert [story.exposure(n, "upgrade_to")[0] for n in (8, 30)] == [None, "1.1.0"]
 
 
+@pytest.mark.parametrize("pin", ["v1.0.0", "v1.1.0-rc.1"])
+@pytest.mark.parametrize("candidate", [{"v1.1.0-rc.2": 0}, {}], ids=["tagged", "only named"])
+def test_a_fix_in_a_candidate_starts_no_clock_before_the_stable_release(pin, candidate):
+    tags = {"v1.0.0": -300, "v1.1.0-rc.1": -50, **candidate, "v1.1.0": 30}
+    story = Story([(-9, pin)], tags, {"affected": "< 1.1.0-rc.2", "fixed": "1.1.0-rc.2"})
+    assert story.exposure(29, "sla", "due") == ("no_fix", None)
+    assert story.exposure(31, "sla", "due") == ("within", on(37))
+
+
 def test_lag_and_status_at_their_edges():
     story = Story([(-80, "v1.0.0")], {"v1.0.0": -365, "v1.0.1": 0, "v1.1.0-dev": 1, "v0.9.9": 2})
     assert [story.pin(n, "status")[0] for n in (90, 91, 100, 101)] == ["current", "moderate", "moderate", "frozen"]

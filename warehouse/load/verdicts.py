@@ -124,8 +124,9 @@ class _EngineRows:
         self._ranked = sorted({*self._available_on, *self._pinned})
         self._rank = {version: rank for rank, version in enumerate(self._ranked)}
         self._spelling = {version: str(version) for version in self._available_on}
-        self._available = Availability([self._available_on.get(version) for version in self._ranked])
-        self._released = Availability([released_on.get(version) for version in self._ranked])
+        # Nobody is advised to run a pre-release, so a fix in one is not yet available.
+        self._available = self._stable(self._available_on)
+        self._released = self._stable(released_on)
         self._runs = {loaded.flaw_id: loaded.verdicts.runs(self._ranked) for loaded in flaws}
         self._fixed = {
             flaw_id: [run.positions for run in runs if run.judgement.has_fix] for flaw_id, runs in self._runs.items()
@@ -238,7 +239,6 @@ class _EngineRows:
     def upgrades(self) -> Iterator[Row]:
         if not self._flaws:
             return
-        stable = Availability([self._available_on.get(each) if each.is_stable else None for each in self._ranked])
         flaws = [
             FlawedReleases(
                 loaded.known_from,
@@ -248,7 +248,7 @@ class _EngineRows:
             for loaded in self._flaws
         ]
         pinned, since = map(self._rank.__getitem__, self._pinned), min(flaw.known_from for flaw in flaws)
-        for rank, day, upgrade in upgrades_over_time(pinned, stable, flaws, since):
+        for rank, day, upgrade in upgrades_over_time(pinned, self._available, flaws, since):
             yield {
                 "engine": self._lineage.engine,
                 "from_rank": rank,
@@ -256,6 +256,9 @@ class _EngineRows:
                 "rank": upgrade,
                 "version": str(self._ranked[upgrade]),
             }
+
+    def _stable(self, days: Mapping[Version, date]) -> Availability:
+        return Availability([days.get(each) if each.is_stable else None for each in self._ranked])
 
     def _version_text(self, placed: _Placed) -> str | None:
         version = placed.placement.version
@@ -288,7 +291,7 @@ class _EngineRows:
         return self._released.first_day(self._fixed[loaded.flaw_id])
 
     def _fix_available_on(self, rank: int, judgement: Judgement, loaded: LoadedFlaw) -> date | None:
-        """The first day with something newer to move to. A named fix commit counts as a named fix."""
+        """The first day with a stable release to move to. A named fix commit counts as a named fix."""
         if judgement.verdict == "not_affected":
             return None
         first_day = self._available.first_day(above(rank, self._fixed[loaded.flaw_id]))
