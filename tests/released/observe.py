@@ -10,6 +10,7 @@ from pathlib import Path
 
 import duckdb
 import pytest
+from apprise.plugins import pagerduty
 
 from tests.support.records import CVE, GHSA, day, nvd_record, repository_advisory
 
@@ -19,6 +20,12 @@ LISTS = [
     *("status", "exposures", "exposures --all", "pins", "pins --history", "vulns", "cadence", "posture", "reviews"),
     *("leads", "alerts", f"explain {CVE}", "explain runner", "check vmm 1.0.0", "audit --engine vmm"),
 ]
+LATER_LISTS = ["actions", "changes", "compliance", "carriers", "adoption", "adoption --summary", "check distro v2.0.0"]
+SURFACE = """product,date,source,engine_version,syscalls_light,leaks,seccomp
+runner,2026-10-01,first probe,1.0.0,40,3,off
+runner,2026-11-20,second probe,1.0.0,35,,applied
+web-2,2026-11-21,second probe,,50,1,stackable
+"""
 # Facts only: no wording, and no verdict on a shipped engine, which a later snapshot may change.
 _PIN = "product engine pinned version changed_at commit inventory"
 FACTS = {
@@ -31,12 +38,22 @@ FACTS = {
 }
 
 
+def point_channels_at(services, patch):
+    """Fills in the addresses that the recorded settings leave open."""
+    patch.setenv("SERVICES", services.address)
+    patch.setenv("HOOK", f"{services.address}/hook")
+    patch.setenv("TEAM_HOOK", f"{services.address}/team")
+    patch.setenv("PAGER_URL", f"pagerduty://{'0' * 32}@key")
+    patch.setitem(pagerduty.PAGERDUTY_API_LOOKUP, pagerduty.PagerDutyRegion.US, f"{services.address}/pagerduty")
+
+
 def picked_fields(rows, fields):
     return sorted(({field: row[field] for field in fields.split()} for row in rows), key=repr)
 
 
-def facts(home, command):
-    return picked_fields(home.rows(*command.split(), "--as-of", AS_OF), FACTS[command])
+def facts(home, command, fields):
+    as_of = [] if "--as-of" in command else ["--as-of", AS_OF]
+    return picked_fields(home.rows(*command.split(), *as_of), fields)
 
 
 def query(home, sql):
@@ -72,12 +89,12 @@ def _shared_fields(named_rows):
     return {name: sorted(set.intersection(*each)) for name, each in fields.items()}
 
 
-def json_fields(home):
+def json_fields(home, listing=(*LISTS, *LATER_LISTS)):
     program = home.write("programs/vmm", "#!/bin/sh\necho 'vmm version 1.0.0'\n")
     program.chmod(0o755)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PATH", str(program.parent))
-        lists = {command: home.rows(*command.split(), "--as-of", AS_OF, status=None) for command in LISTS}
+        lists = {command: home.rows(*command.split(), "--as-of", AS_OF, status=None) for command in listing}
     lists["classify"] = home.rows("classify", home.write("record.json", repository_advisory()))
     assert all(lists.values()), [command for command, rows in lists.items() if not rows]
     statuses = [(f"status, kind {row['kind']}", row) for row in lists.pop("status")]
@@ -89,7 +106,8 @@ def views(home):
     names = [name for (name,) in query(home, public)]
     macros = {name for (name,) in query(home, "select function_name from duckdb_functions() where not internal")}
     relations = names + [f"{name}_as_of(date '{AS_OF}')" for name in names if f"{name}_as_of" in macros]
-    relations += [f"{name}_as_of(date '{AS_OF}', since := date '2020-01-01')" for name in ("vulns", "cadence")]
+    windowed = [name for name in names if name in ("vulns", "cadence", "adoption", "changes", "compliance")]
+    relations += [f"{name}_as_of(date '{AS_OF}', since := date '2020-01-01')" for name in windowed]
     return {each: [f"{row[0]} {row[1]}" for row in query(home, f"describe from {each}")] for each in relations}
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from pipelines.cli import main
+from tests.support.steps import RUN_JOB, run_steps
 
 PINLAG = str(Path(sys.executable).with_name("pinlag"))
 
@@ -27,6 +28,9 @@ class Result:
 
 
 class Home:
+    # Whether `sync()` runs Dagster's job, or only its steps. `run("sync")` always runs the job.
+    uses_dagster = False
+
     def __init__(self, folder, settings=""):
         """With `settings=None`, the folder's settings file stays as it is."""
         self.folder, self.path, self.config = folder, folder / "home", folder / "pinlag.toml"
@@ -49,6 +53,12 @@ class Home:
             except SystemExit as exit:
                 code = exit.code
         return self._checked(Result(code, out.getvalue(), err.getvalue()), status)
+
+    def sync(self, *arguments, status=0):
+        if self.uses_dagster:
+            return self.run("sync", *arguments, status=status)
+        with patch(RUN_JOB, run_steps):
+            return self.run("sync", *arguments, status=status)
 
     def run_apart(self, *arguments, status=0, **options):
         done = subprocess.run(self.command(*arguments), capture_output=True, text=True, timeout=120, **options)

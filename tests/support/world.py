@@ -1,11 +1,8 @@
 """One made-up engine and one product that pins it, with every source on loopback."""
 
-from unittest.mock import patch
-
 from pipelines.home.settings import load_settings
 from tests.support.home import Home
 from tests.support.repos import Repo
-from tests.support.steps import RUN_JOB, run_steps
 
 _SHIPPED = load_settings(None)
 _DISABLED = "".join(
@@ -15,9 +12,6 @@ _DISABLED = "".join(
 
 class World(Home):
     """The engine released 1.0.0 a year ago and 1.0.1 sixty days ago. The product pinned 1.0.0 100 days ago."""
-
-    # Whether `sync()` and `news()` run Dagster's job, or only its steps. `run("sync")` always runs the job.
-    uses_dagster = False
 
     def __init__(self, folder, services):
         super().__init__(folder)
@@ -62,12 +56,6 @@ regex = 'ARG VMM_VERSION=(?P<version>\\S+)'
 {pin}
 {extra}
 """)
-
-    def sync(self, *arguments, status=0):
-        if self.uses_dagster:
-            return self.run("sync", *arguments, status=status)
-        with patch(RUN_JOB, run_steps):
-            return self.run("sync", *arguments, status=status)
 
     def news(self, *arguments, status=0):
         """Syncs, and returns the alerts that this delivered."""

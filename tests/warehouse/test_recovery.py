@@ -131,7 +131,7 @@ def test_the_store_that_a_backup_replaced_is_kept_and_can_be_brought_back(files)
 
 
 def test_a_backup_from_the_first_release_is_taken(files):
-    with tarfile.open(HERE / "home.tar.xz") as archive:
+    with tarfile.open(HERE / "first/home.tar.xz") as archive:
         archive.extractall(old := files.home.parent / "old", filter="data")
     shutil.copyfile(Files(old).published, files.published)
     assert "replaced by a backup" in after_a_write(files)[1]
