@@ -69,7 +69,8 @@ class Carried:
                 why = f"the releases of {name} are not synced"
             return unplaced(f"{why}; {how_to_tell(engine)}")
         placements = [place(lineage, each, today) for each in shipped]
-        tags = " or ".join(str(release.version) for release in self.releases)
+        first, *others = (str(release.version) for release in self.releases)
+        tags = f"{first} to {others[-1]}" if others[1:] else " or ".join([first, *others])
         verb = "ships" if self.history.certainty == "exact" else "defaults to"
         note = f"{name} {tags} {verb} {engine} {self.engine_version(engine)}"
         if unknown := next((each for each in placements if each.version is None), None):
@@ -84,6 +85,9 @@ class Carried:
 
     def judge(self, placement: Placement, affected: AffectedVersions, lineage: Lineage) -> Judgement:
         judgement = judge(self.engine_version(lineage.engine) or "", placement, affected, lineage)
+        if judgement.verdict == "not_affected" and self.history.has_unread_releases(self.spelled):
+            reason = f"{self.spelled} may be an earlier release of {self.history.name} than those that pinlag has read"
+            return judgement._replace(verdict="unknown", reason=reason, has_fix=False)
         if self.history.certainty == "exact" or placement.version is None:
             return judgement
         reason = f"{judgement.reason}, but it is installed apart and may differ"

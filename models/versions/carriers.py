@@ -82,20 +82,23 @@ class CarrierHistory:
         return sorted(by_tag.values(), key=lambda release: release.version)
 
     def fitting(self, spelled: str) -> list[CarrierRelease]:
-        """The releases that a spelling can mean. With no revision, that is every revision of its version."""
+        """The releases that a spelling can mean: every revision of a version, and every release of a line."""
         matches = (re.fullmatch(pattern, spelled.strip()[:200], re.IGNORECASE) for pattern in (*self.patterns, _BARE))
         if not (found := next(filter(None, matches), None)):
             return []
-        # Two numbers name a line, as `docker:28.2` does, unless a tag is spelled so too.
-        parts, revision = found["version"].count("."), _revision(found)
-        return [
+        parts, revision = (found["version"] or "").count(".") + 1, _revision(found)
+        fitting = [
             release
             for release in self.releases
-            if release.version.numbers[:3] == _numbers(found)
+            if release.version.numbers[:3][:parts] == _numbers(found)[:parts]
             and revision in (None, release.version.numbers[3])
-            and (parts >= 2 or self._parts_of(release) == parts)
         ]
+        # Two numbers name a line, as `docker:28.2` does, unless a tag is spelled so too.
+        tags = ((each, re.fullmatch(self.patterns[0], str(each.version))) for each in fitting)
+        return [each for each, tag in tags if tag and tag["version"] == found["version"]] or fitting
 
-    def _parts_of(self, release: CarrierRelease) -> int:
-        found = re.fullmatch(self.patterns[0], str(release.version))
-        return found["version"].count(".") if found else 0
+    def has_unread_releases(self, spelled: str) -> bool:
+        """Whether it names a line, as `docker:24` does, whose first releases are older than those that were read."""
+        first = next(iter(self.fitting(spelled)), None)
+        written = re.search(r"[0-9]+(?:\.[0-9]+)*", spelled.rpartition(":")[2])
+        return bool(first and written and any(first.version.numbers[written[0].count(".") + 1 : 3]))

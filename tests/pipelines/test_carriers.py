@@ -62,6 +62,9 @@ def carried(world_after):
         ("distro", "v2.1.2+d", 0, "not_affected", None),
         # Either of two revisions, of which one has the flaw.
         ("distro", "v2.1.1+d", 1, "possibly_affected", "v2.1.1+d.1"),
+        # Any release of a line.
+        ("distro", "2.0", 1, "affected", "v2.1.1+d.1"),
+        ("distro", "2.1", 1, "possibly_affected", "v2.1.1+d.1"),
         ("distro", "v2.1.1-rc1+d.0", 3, "unknown", None),
         ("distro", "v2.9.0+d.0", 3, "unknown", None),
         ("installer", "v2.1.0+d.0", 1, "possibly_affected", "v2.1.1+d.1"),
