@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from models.flaws.verdicts import Verdict
 
 # Only a `shipped` pin gates.
-Role = Literal["shipped", "test", "library", "mention"]
+Role = Literal["shipped", "test", "library", "mention", "dismissed"]
 
 
 class ScanRow(NamedTuple):
@@ -23,7 +23,7 @@ class ScanRow(NamedTuple):
     upgrade_to: str | None
     carrier_upgrade_to: str | None
     flaws: str
-    # Why a verdict is missing, where one is.
+    # Why a verdict is missing, or why the pin is dismissed.
     reason: str
     floating: bool
     accepted: str = ""

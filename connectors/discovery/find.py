@@ -49,6 +49,10 @@ class Found(NamedTuple):
     value: str
     role: Role
     foreign_variable: str | None = None
+    # Of a package that an SBOM or an inventory lists.
+    distro: str | None = None
+    # The reason, in the role `dismissed`.
+    dismissal: str = ""
 
 
 @dataclass(frozen=True)

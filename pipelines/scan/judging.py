@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from connectors.discovery.find import Found
-from connectors.discovery.sites import is_floating, is_reference
+from connectors.discovery.sites import UNSURE, is_floating, is_reference
 from models.answers import CheckRow
 from models.flaws.verdicts import EXPOSED, Verdict
 from models.scan import ScanRow
@@ -38,13 +38,13 @@ class Judged:
 def judge_all(
     queries: Queries, settings: Settings, found: Sequence[Found], acceptances: Sequence[Acceptance]
 ) -> Iterator[Judged]:
-    checked = cache(lambda subject, value: check_version(queries, subject, value))
+    checked = cache(lambda subject, value, distro: check_version(queries, subject, value, distro))
     known = cache(lambda subject: _known_versions(queries, subject, subject in settings.carriers))
     is_synced = cache(lambda engine: queries.engine(engine).is_synced)
     accepted = _accepted(queries, acceptances)
     for pin in found:
         number = parse_spelling(pin.value).label
-        check = checked(pin.subject, "latest" if is_floating(pin.value) else pin.value)
+        check = checked(pin.subject, "latest" if is_floating(pin.value) else pin.value, pin.distro)
         is_beyond = number is not None and not check.is_placed and _is_beyond(number, known(pin.subject))
         for engine, placement in check.placements.items():
             rows = [row for row in check.rows if row.engine == engine]
@@ -60,7 +60,7 @@ def judge_all(
                 path=pin.path,
                 line=pin.line,
                 engine=engine,
-                pinned=pin.value,
+                pinned=pin.value.removesuffix(UNSURE),
                 engine_version=str(placement.version) if placement.version else None,
                 carrier=pin.subject if pin.subject != engine else None,
                 role=pin.role,
@@ -70,7 +70,7 @@ def judge_all(
                 upgrade_to=next((row.upgrade_to for row in exposed if row.upgrade_to), None),
                 carrier_upgrade_to=next((row.carrier_upgrade_to for row in exposed if row.carrier_upgrade_to), None),
                 flaws=_names(exposed),
-                reason=reason,
+                reason=pin.dismissal or reason,
                 floating=is_floating(pin.value),
                 accepted=_names([row for row in rows if row.verdict in EXPOSED and row.vuln in accepted]),
             )
@@ -82,8 +82,10 @@ def _names(flaws: Sequence[CheckRow]) -> str:
 
 
 def _why_unknown(pin: Found, check: Check, placement: Placement, unknown: list[CheckRow]) -> str:
+    if pin.value.endswith(UNSURE):
+        return "the version stands beside the name in a form that pinlag does not read"
     if is_reference(pin.value):
-        return "its version is set outside this file"
+        return "its version comes from a variable whose value was not found"
     if is_floating(pin.value):
         return "it floats, so each build may take another version"
     if placement.version is None:
