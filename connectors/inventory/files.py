@@ -18,7 +18,7 @@ from models.errors import InputError
 from models.fleet.hosts import Host
 from models.settings.schema import Settings
 
-__all__ = ["InventoryOptions", "inventory_files", "read_hosts"]
+__all__ = ["InventoryOptions", "inventory_files", "is_inventory", "read_hosts"]
 
 _HEAD_BYTES = 16_384
 # What the tools write near the start of their output. Ansible names its files after hosts, with no suffix.
@@ -32,7 +32,7 @@ def inventory_files(paths: Iterable[Path], tell: Callable[[str], None]) -> list[
     """Files as given, and the inventories below folders. `tell` hears of the folders' other files."""
     files = []
     for path in paths:
-        found = {each: each == path or _is_inventory(each) for each in files_under([path])}
+        found = {each: each == path or is_inventory(each) for each in files_under([path])}
         if not any(found.values()):
             raise InputError(f"{path}: this folder holds no inventory files")
         for each, is_read in found.items():
@@ -43,7 +43,7 @@ def inventory_files(paths: Iterable[Path], tell: Callable[[str], None]) -> list[
     return files
 
 
-def _is_inventory(path: Path) -> bool:
+def is_inventory(path: Path) -> bool:
     if path.suffix.lower() in (".csv", ".tsv", ".xlsx"):
         return not path.name.startswith("~$")  # Excel's lock on an open workbook
     return bool(_SIGNS.search(decode(_head(path))))
