@@ -54,21 +54,21 @@ class TooLargeError(RefusedError):
     pass
 
 
-class _TransientError(SourceError):
+class TransientError(SourceError):
     def __init__(self, message: str, wait_seconds: float = 0) -> None:
         super().__init__(message)
         self.wait_seconds = wait_seconds
 
 
-class _UnreachableError(_TransientError):
+class _UnreachableError(TransientError):
     pass
 
 
-class _SlowError(_TransientError):
+class _SlowError(TransientError):
     pass
 
 
-class _ServiceDownError(SourceError):
+class ServiceDownError(SourceError):
     """Asking again in this run would only cost time, or risk a ban."""
 
 
@@ -133,17 +133,17 @@ class Service:
         if self._down:
             raise SourceError(self._down)
         retrying = Retrying(
-            retry=retry_if_exception_type(_TransientError),
+            retry=retry_if_exception_type(TransientError),
             stop=stop_after_attempt(self._attempts),
             wait=self._seconds_before_retry,
             reraise=True,
         )
         try:
             answer = retrying(self._follow, method, url, body, headers)
-        except (_ServiceDownError, _UnreachableError) as error:
+        except (ServiceDownError, _UnreachableError) as error:
             self._down = str(error)
             raise
-        except _TransientError as error:
+        except TransientError as error:
             self._attempts = 1  # retries did not help, so requests get one attempt each until one succeeds
             self._timeouts_in_a_row = self._timeouts_in_a_row + 1 if isinstance(error, _SlowError) else 0
             if self._timeouts_in_a_row == _TIMEOUTS_OF_AN_OUTAGE:
@@ -154,7 +154,7 @@ class Service:
 
     def _seconds_before_retry(self, state: RetryCallState) -> float:
         error = state.outcome.exception() if state.outcome else None
-        requested = error.wait_seconds if isinstance(error, _TransientError) else 0
+        requested = error.wait_seconds if isinstance(error, TransientError) else 0
         return max(requested, self.retry_seconds * state.attempt_number)
 
     def _follow(self, method: str, url: str, body: Any, headers: Mapping[str, str]) -> Answer:
@@ -186,7 +186,7 @@ class Service:
             return within(self.deadline_seconds, lambda: self._exchange(method, url, body, headers))
         except (httpx.TimeoutException, TimeoutError) as error:
             if not self.retries_timeouts:
-                raise _ServiceDownError("timed out") from None
+                raise ServiceDownError("timed out") from None
             raise (_UnreachableError if isinstance(error, httpx.ConnectTimeout) else _SlowError)("timed out") from None
         except httpx.ProxyError as error:
             raise _UnreachableError(f"the proxy refused: {error}") from None
@@ -196,7 +196,7 @@ class Service:
         except (httpx.InvalidURL, httpx.UnsupportedProtocol, httpx.LocalProtocolError, ValueError):
             raise SourceError("the address or the key is not valid") from None
         except httpx.HTTPError as error:
-            raise _TransientError(f"the answer was cut off ({type(error).__name__})") from None
+            raise TransientError(f"the answer was cut off ({type(error).__name__})") from None
 
     def _exchange(self, method: str, url: str, body: Any, headers: Mapping[str, str]) -> tuple[httpx.Response, bytes]:
         deadline = time.monotonic() + self.deadline_seconds  # so that an exchange that was left behind stops reading
@@ -226,11 +226,11 @@ class Service:
             wait = max(0, (_seconds(headers.get("x-ratelimit-reset")) or float("inf")) - time.time())
         if wait is not None and wait > _LONGEST_WAIT_SECONDS:
             until = datetime.fromtimestamp(time.time() + min(wait, 86_400), UTC)
-            raise _ServiceDownError(f"{message}: rate limit used up until {until:%H:%M} UTC")
+            raise ServiceDownError(f"{message}: rate limit used up until {until:%H:%M} UTC")
         if wait is not None or status >= 500 or status in self.retry_statuses:
-            raise _TransientError(message, max(wait or 0, 2 * self.pause_seconds))
+            raise TransientError(message, max(wait or 0, 2 * self.pause_seconds))
         if status == 429 or "rate limit" in reason.lower():
-            raise _ServiceDownError(message)
+            raise ServiceDownError(message)
         if status == 404:
             raise NotFoundError(message)
         if status == 413:

@@ -64,7 +64,6 @@ def serve(runtime: Runtime, port: int, say: Callable[[str], None]) -> bool:
                 pass
         finally:
             _stop(process)
-            runtime.workspace.last_good_config.unlink(missing_ok=True)
             relay.join(1)  # so that Dagster's last words, such as why it ended, are shown
     return stopping.is_set()
 

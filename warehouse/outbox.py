@@ -129,13 +129,13 @@ def has_pending(database: Database, channels: Sequence[str]) -> bool:
 
 def pending_batches(database: Database, channel: str) -> list[list[Pending]]:
     rows = database.rows(
-        "select batch, key, incident, kind, raised_at, details, action, page "
+        "select batch, key, incident, kind, raised_at, details, action, page, attempts "
         "from raw.alerts join raw.deliveries using (position) "
         f"where channel = ? and {_IS_WAITING} order by position, action, page",
         channel,
     )
     return [
-        [Pending(_alert(row), Delivery(channel, row["action"], row["page"])) for row in batch]
+        [Pending(_alert(row), Delivery(channel, row["action"], row["page"]), row["attempts"]) for row in batch]
         for _, batch in groupby(rows, key=lambda row: row["batch"])
     ]
 

@@ -1,42 +1,50 @@
 """Alert channels. `send` returns once the receiver has accepted, and raises SourceError otherwise."""
 
-import json
-import logging
+import re
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import partial
-from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, Protocol, cast
+from dataclasses import dataclass, field, replace
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, cast
 from urllib.parse import urlencode
 
-from tenacity import RetryError, Retrying, retry_if_result, stop_after_attempt, wait_incrementing
+from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_incrementing
 
-from connectors.alerts.messages import body, headline, items_of, packed
+from connectors.alerts.apprise_calls import Note, notify, plugin_for
+from connectors.alerts.messages import FILLER, cut, headline, inert, items_of, packed, parts_of, without_tags
 from connectors.deadline import within
-from connectors.http import Service, TooLargeError
+from connectors.http import Service, ServiceDownError, TooLargeError, TransientError
 from models.alerting.deliveries import Pending
 from models.alerting.payload import Alert, WebhookMessage
 from models.digests import digest
-from models.errors import SourceError
 
 if TYPE_CHECKING:
     from apprise import NotifyBase
-    from apprise.plugins.pagerduty import NotifyPagerDuty
 
 _ATTEMPTS = 3
 # With its envelope, a message stays under the 100 kB that many web frameworks take by default.
 _WEBHOOK_BYTES = 90_000
 # Slack rejects a section of more than 3,000 characters, and escaping makes a text longer.
 _CHAT_CHARACTERS = 2400
+_TITLE_CHARACTERS = 200
 _MAIL_CHARACTERS = 200_000
-_PAGER_SUMMARY_CHARACTERS = 1000
-_PAGER_TICKET_CHARACTERS = 20_000
-_PAGER_SEVERITIES = {"breach": "critical", "exposure": "error", "review": "info", "test": "info"}
-
-# Apprise logs addresses and payloads.
-logging.getLogger("apprise").disabled = True
-
+_TICKET_CHARACTERS = 20_000
+# Where a service documents a higher limit than Apprise assumes. Teams takes 28 kB.
+_BODY_CHARACTERS = {"workflows": 5000, "splunk": _TICKET_CHARACTERS, "email": 2 * _MAIL_CHARACTERS}
+# Apprise's notify type for each kind of alert. The others are warnings.
+_NOTIFY_TYPES = {
+    **dict.fromkeys(("breach", "exposure", "run_failed"), "failure"),
+    **dict.fromkeys(("review", "summary", "test"), "info"),
+    "resolved": "success",
+}
+# PagerDuty's severity, and Opsgenie's and Jira's priority.
+_URGENCIES = {"breach": ("critical", 1), "exposure": ("error", 2), "review": ("info", 5), "test": ("info", 5)}
+# The option that takes an incident's key, where Apprise does not call it `dedup`.
+_KEY_OPTIONS = {"opsgenie": "alias", "jira": "alias", "splunk": "entity_id"}
+# Apprise's short form for Teams posts to a path that Microsoft has retired, unless it has `pa=yes`.
+_SHORT_TEAMS = re.compile(r"workflows?://[^/]+\.powerplatform\.com[:/]")
 
 # An entry for each flaw, an item for each action, or an item for each action that stays open until it is resolved.
 Form = Literal["entries", "items", "pages"]
@@ -53,6 +61,11 @@ class Channel(Protocol):
     def send(self, message: Sequence[Pending]) -> None: ...
 
 
+def _filler(message: Sequence[Pending], length: int) -> str:
+    """Makes a test as long as a real alert. Only once, or a receiver with a low limit would refuse it for good."""
+    return FILLER[: max(length, 0)] if message[0].alert.kind == "test" and not message[0].attempts else ""
+
+
 @dataclass(frozen=True)
 class Webhook:
     form: ClassVar[Form] = "entries"
@@ -60,18 +73,12 @@ class Webhook:
     service: Service = field(repr=False)
 
     def messages(self, batch: Sequence[Pending]) -> list[Sequence[Pending]]:
-        messages: list[list[Pending]] = []
-        room = 0
-        for each in batch:
-            if (size := _size(each.alert)) > room:
-                messages.append([])
-                room = _WEBHOOK_BYTES
-            messages[-1].append(each)
-            room -= size
-        return list(messages)
+        return list(packed(batch, lambda each: _size(each.alert), _WEBHOOK_BYTES))
 
     def send(self, message: Sequence[Pending]) -> None:
-        if len(message) == 1:
+        if filler := _filler(message, len(FILLER)):
+            self._post(message[0].alert.model_copy(update={"title": filler}))
+        elif len(message) == 1:
             self._post_in_parts(message[0].alert)
         else:
             self._post(*(each.alert for each in message))
@@ -92,46 +99,91 @@ class Webhook:
     def _post(self, *alerts: Alert) -> None:
         key = digest(" ".join(alert.key for alert in alerts), 24)
         payload = WebhookMessage(key=key, summary=headline(alerts), alerts=alerts)
-        self.service.post(self.service.base, json.loads(payload.to_json()), {"Idempotency-Key": key})
+        body = inert(payload.model_dump(mode="json", exclude_unset=True))
+        self.service.post(self.service.base, body, {"Idempotency-Key": key})
 
 
 def _size(alert: Alert) -> int:
     return len(alert.to_json().encode()) + len(",")
 
 
-class Patience(NamedTuple):
-    deadline_seconds: float
-    retry_seconds: float
+@dataclass
+class _AppriseChannel:
+    name: str
+    # Apprise's name for the service, in lower case.
+    vendor: str
+    address: str = field(repr=False)
+    # Gives the time-outs, and makes the requests that Apprise cannot.
+    service: Service = field(repr=False)
+    most_characters: int
+    _next_request_at: float = field(default=0, init=False)
+
+    def _plugin(self, **options: object) -> Any:
+        """The options override the address's own. Outside text must never be one."""
+        query = f"{'&' if '?' in self.address else '?'}{urlencode(options)}" if options else ""
+        plugin = cast("NotifyBase", plugin_for(self.address + query))
+        if self.vendor in _BODY_CHARACTERS:
+            plugin.body_maxlen = _BODY_CHARACTERS[self.vendor]
+        return plugin
+
+    def _unless_given(self, **options: object) -> dict[str, object]:
+        return {name: value for name, value in options.items() if not re.search(rf"[?&]{name}=", self.address)}
+
+    def _notify(self, plugin: "NotifyBase", note: Note, message: Sequence[Pending]) -> None:
+        pause = self.service.retry_seconds
+        time.sleep(max(0, self._next_request_at - time.monotonic()))  # Slack takes one message a second
+        retrying = Retrying(
+            retry=retry_if_exception_type(TransientError),
+            # So that a long backlog for a dead receiver costs little time.
+            stop=stop_after_attempt(1 if message[0].attempts else _ATTEMPTS),
+            wait=wait_incrementing(start=pause, increment=pause),
+            reraise=True,
+        )
+        requests = 1 + len(note.body) // plugin.body_maxlen
+        try:
+            retrying(within, self.service.deadline_seconds * requests, lambda: notify(plugin, note))
+        except TimeoutError:
+            raise ServiceDownError("timed out") from None
+        finally:
+            self._next_request_at = time.monotonic() + pause
+
+    def _plain(self, text: str) -> str:
+        return text if self.vendor in ("slack", "email") else without_tags(text)  # Apprise escapes for those two
 
 
-@dataclass(frozen=True)
-class Chat:
-    """Slack, Teams, mail, or any other Apprise address."""
+class Chat(_AppriseChannel):
+    """Slack, Teams, Discord, mail, or any other Apprise service that takes messages."""
 
     form: ClassVar[Form] = "items"
-    name: str
-    address: str = field(repr=False)
-    patience: Patience
-    most_characters: int
+
+    @property
+    def _room(self) -> int:
+        """For a message's items. Some services count the title too."""
+        if self.vendor == "email":
+            return _MAIL_CHARACTERS
+        return min(_CHAT_CHARACTERS, self.most_characters - _TITLE_CHARACTERS)
 
     def messages(self, batch: Sequence[Pending]) -> list[Sequence[Pending]]:
-        messages = packed(items_of(batch), self.most_characters)
+        messages = packed(items_of(batch), lambda item: len(item.text(self._room)) + len("\n\n"), self._room)
         return [[each for item in items for each in item.pending] for items in messages]
 
     def send(self, message: Sequence[Pending]) -> None:
         items = items_of(message)
-        title = headline(item.worst for item in items)
-        _notify(_plugin(self.address), title, body(items, self.most_characters), self.patience)
+        worst = [item.worst for item in items]
+        text = self._plain("\n\n".join(item.text(self._room) for item in items))
+        text += _filler(message, min(self._room, _CHAT_CHARACTERS) - len(text))
+        types = {_NOTIFY_TYPES.get(each.kind, "warning") for each in worst}
+        notify_type = min(types, key=("failure", "warning", "info", "success").index)
+        # Apprise splits again, after escaping, whatever still passes the service's own limit.
+        options = self._unless_given(overflow="split", **({"pa": "yes"} if _SHORT_TEAMS.match(self.address) else {}))
+        for part in parts_of(text, max(self._room, _CHAT_CHARACTERS)):
+            self._notify(self._plugin(**options), Note(headline(worst), part, notify_type), message)
 
 
-@dataclass(frozen=True)
-class Pager:
-    """PagerDuty: one event for each item, under the key that its delivery names."""
+class Pager(_AppriseChannel):
+    """A service that keeps incidents. Each item opens one under the key that its delivery names, or closes it."""
 
     form: ClassVar[Form] = "pages"
-    name: str
-    address: str = field(repr=False)
-    patience: Patience
 
     def messages(self, batch: Sequence[Pending]) -> list[Sequence[Pending]]:
         events: defaultdict[object, list[Pending]] = defaultdict(list)
@@ -141,49 +193,45 @@ class Pager:
 
     def send(self, message: Sequence[Pending]) -> None:
         (item,) = items_of(message)
-        kind = item.worst.kind
-        options = {"dedup": message[0].delivery.page, "image": "no"}
-        if "severity=" not in self.address:
-            options["severity"] = _PAGER_SEVERITIES.get(kind, "warning")
-        summary = item.text(_PAGER_SUMMARY_CHARACTERS)[:_PAGER_SUMMARY_CHARACTERS]
-        for action in {"resolved": ["resolve"], "test": ["trigger", "resolve"]}.get(kind, ["trigger"]):
-            address = f"{self.address}{'&' if '?' in self.address else '?'}{urlencode(options | {'action': action})}"
-            plugin = cast("NotifyPagerDuty", _plugin(address))
-            plugin.details["ticket"] = item.text(_PAGER_TICKET_CHARACTERS)  # outside text stays out of the address
-            _notify(plugin, "", summary, self.patience)
+        kind, text = item.worst.kind, self._plain(item.text(_TICKET_CHARACTERS))
+        text += _filler(message, self.most_characters - len(text))
+        key = message[0].delivery.page or message[0].alert.key
+        if kind != "resolved":
+            # As `info`, several services would open nothing.
+            self._event(key, kind, text, "failure" if _NOTIFY_TYPES.get(kind) == "failure" else "warning", message)
+        if kind in ("resolved", "test"):
+            self._event(key, kind, text, "success", message)
+
+    def _event(self, key: str, kind: str, text: str, notify_type: str, message: Sequence[Pending]) -> None:
+        severity, priority = _URGENCIES.get(kind, ("warning", 3))
+        options: dict[str, object] = {_KEY_OPTIONS.get(self.vendor, "dedup"): key, "action": "map"}
+        if self.vendor == "pagerduty":
+            options |= self._unless_given(severity=severity, image="no")
+        elif self.vendor == "splunk" and notify_type != "success":
+            options["action"] = "critical"  # by default, nothing less opens an incident
+        elif self.vendor in ("opsgenie", "jira"):
+            if notify_type == "success":
+                return self._close_by_alias(key, text)
+            options |= self._unless_given(priority=priority) | {"action": "new"}
+        plugin = self._plugin(**options, overflow="upstream")
+        if self.vendor == "pagerduty":
+            plugin.details["ticket"] = cut(text, _TICKET_CHARACTERS)
+        title = text.partition("\n")[0][: max(plugin.title_maxlen, 0)]
+        return self._notify(plugin, Note(title, cut(text, self.most_characters), notify_type), message)
+
+    def _close_by_alias(self, alias: str, text: str) -> None:
+        """Apprise closes only what the same process opened, and otherwise makes no request."""
+        plugin = self._plugin()
+        alerts = getattr(import_module(type(plugin).__module__), f"{self.vendor.upper()}_API_LOOKUP")
+        url = f"{alerts[plugin.region_name]}/{alias}/close?identifierType=alias"
+        service = replace(self.service, base=url, secret_headers={"Authorization": f"GenieKey {plugin.apikey}"})
+        service.post(url, {"source": "pinlag", "note": cut(text, self.most_characters)})
 
 
-def apprise_channel(suffix: str, address: str, patience: Patience) -> Channel | None:
+def apprise_channel(suffix: str, address: str, service: Service) -> Channel | None:
     """None if Apprise does not know the address."""
-    if (plugin := _plugin(address)) is None:
+    if (plugin := plugin_for(address)) is None:
         return None
-    service = type(plugin).__name__.removeprefix("Notify").lower()
-    if service == "pagerduty":
-        return Pager(f"{service}-{suffix}", address, patience)
-    limit = _MAIL_CHARACTERS if service == "email" else _CHAT_CHARACTERS
-    return Chat(f"{service}-{suffix}", address, patience, limit)
-
-
-def _plugin(address: str) -> "NotifyBase | None":
-    from apprise import Apprise, AppriseAsset  # slow to import, and many homes never use it
-
-    # Apprise's own deadline leaves a thread behind that keeps the process from ending.
-    return Apprise.instantiate(address, asset=AppriseAsset(service_timeout=0))
-
-
-def _notify(plugin: "NotifyBase | None", title: str, text: str, patience: Patience) -> None:
-    from apprise import Apprise, NotifyFormat
-
-    retrying = Retrying(
-        retry=retry_if_result(lambda is_accepted: not is_accepted),
-        stop=stop_after_attempt(_ATTEMPTS),
-        wait=wait_incrementing(start=patience.retry_seconds, increment=patience.retry_seconds),
-    )
-    # Declared as text, it is escaped for Slack and for HTML mail.
-    notify = partial(Apprise(plugin).notify, text, title, body_format=NotifyFormat.TEXT)
-    try:
-        retrying(within, patience.deadline_seconds, notify)
-    except TimeoutError:
-        raise SourceError("timed out") from None
-    except RetryError:
-        raise SourceError("the receiver did not accept it") from None
+    vendor = type(plugin).__name__.removeprefix("Notify").lower()
+    form = Pager if vendor in _KEY_OPTIONS or "dedup" in plugin.template_args else Chat
+    return form(f"{vendor}-{suffix}", vendor, address, service, _BODY_CHARACTERS.get(vendor, plugin.body_maxlen))

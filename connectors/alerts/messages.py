@@ -2,17 +2,21 @@
 
 import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
 from models.alert_kinds import Kind
 from models.alerting.deliveries import Pending
 from models.alerting.payload import Action, Alert, Details
 
-_LINE_CHARACTERS = 800
-_BRIEF_CHARACTERS = 600
-_MOST_WHOLE_MESSAGES = 10
-_WHOLE_TICKET = "Cut here; `pinlag actions --format markdown` has each flaw, with any workarounds."
+T = TypeVar("T")
+
+FILLER = "\nWhat follows makes this test as long as a real alert:" + " ." * 2000
+# A line fits in one chat message, and holds the longest workaround that is kept of an advisory.
+_LINE_CHARACTERS = 2200
+_WHOLE_TICKET = "\nCut here; `pinlag actions --format markdown` has each flaw, with any workarounds."
+_SHORTEST_SUMMARY = 1000
 # Kept free for the line on what a summary leaves out.
 _REST_CHARACTERS = 400
 _WORDS: dict[Kind, str] = {
@@ -30,8 +34,12 @@ _WORDS: dict[Kind, str] = {
     "summary": "summary",
     "test": "test",
 }
-# Some services read these in any text: a mention of everyone, and a markdown link or image.
-_LIVE_MARKUP = re.compile(r"(?<=@)(?=everyone|here|channel)|(?<=\])(?=\()")
+# Some services read these in any text: a mention, and a markdown link or image. A mail address is left whole.
+_LIVE_MARKUP = re.compile(
+    r"(?<=@)(?<![^\W_]@)(?=\S)|(?<=@)(?=(?:everyone|here|channel|all|room)\b)|(?<=\])(?=\()", re.IGNORECASE
+)
+# As in `<!channel>`, `<users/all>` and `<at>`. A range such as `<1.2` is left whole.
+_TAG = re.compile(r"<(?=[!@#/a-zA-Z])")
 
 
 @dataclass(frozen=True)
@@ -48,11 +56,12 @@ class Item:
         return alert.model_copy(update=next(({"verdict": a.sla_verdict, "presumed": a.presumed} for a in own), {}))
 
     def text(self, limit: int) -> str:
-        first, delivery = self.pending[0]
+        """Only a summary is shortened to the limit, and it counts what it leaves out."""
+        first, delivery, _ = self.pending[0]
         if first.kind == "summary":
-            return _summary(first, limit)
+            return _summary(first, max(limit, _SHORTEST_SUMMARY))
         if delivery.action:
-            return _ticket(_label(self.worst), [each.alert for each in self.pending], delivery.action, limit)
+            return _ticket(_label(self.worst), [each.alert for each in self.pending], delivery.action)
         if len(vulns := dict.fromkeys(each.alert.vuln or "" for each in self.pending)) > 1:
             heading = _line(first.summary.replace(f" {first.vuln}:", f" ({len(vulns)} flaws):", 1))
             return f"{heading}\n{_line('Flaws:', ', '.join(vulns))}"
@@ -85,32 +94,26 @@ def _label(alert: Alert) -> str:
     return _WORDS[alert.kind] + (" if affected" if alert.verdict == "possibly_affected" else "")
 
 
-def packed(items: Sequence[Item], limit: int) -> list[list[Item]]:
-    """Every item is sent. If that would take many messages, each is cut to what to do and where."""
-    whole = _packed(items, limit, limit)
-    return whole if len(whole) <= _MOST_WHOLE_MESSAGES else _packed(items, limit, _BRIEF_CHARACTERS)
-
-
-def _packed(items: Sequence[Item], limit: int, item_limit: int) -> list[list[Item]]:
-    messages: list[list[Item]] = []
+def packed(things: Iterable[T], size: Callable[[T], int], limit: int) -> list[list[T]]:
+    """In order, as many to a group as fit. One that is too large alone has a group of its own."""
+    groups: list[list[T]] = []
     room = 0
-    for item in items:
-        length = len(item.text(item_limit))
-        if length > room:
-            messages.append([])
+    for each in things:
+        if (length := size(each)) > room:
+            groups.append([])
             room = limit
-        messages[-1].append(item)
-        room -= length + len("\n\n")
-    return messages
+        groups[-1].append(each)
+        room -= length
+    return groups
 
 
-def body(items: Sequence[Item], limit: int) -> str:
-    whole = _joined(items, limit)
-    return whole if len(whole) <= limit else _joined(items, _BRIEF_CHARACTERS)
+def parts_of(text: str, limit: int) -> list[str]:
+    return ["".join(lines).strip() for lines in packed(text.splitlines(keepends=True), len, limit)]
 
 
-def _joined(items: Sequence[Item], item_limit: int) -> str:
-    return "\n\n".join(item.text(item_limit) for item in items)
+def cut(text: str, limit: int) -> str:
+    """For a service that takes one message for an incident."""
+    return text if len(text) <= limit else text[: limit - len(_WHOLE_TICKET)] + _WHOLE_TICKET
 
 
 def _summary(summary: Alert, limit: int) -> str:
@@ -129,19 +132,13 @@ def _summary(summary: Alert, limit: int) -> str:
     return f"{text}\nAnd {len(left)} more ({whose}); `pinlag actions` and `pinlag status` list them."
 
 
-def _ticket(label: str, alerts: Sequence[Alert], key: str, limit: int) -> str:
+def _ticket(label: str, alerts: Sequence[Alert], key: str) -> str:
     """What to upgrade and where, and then each flaw that is news, with its workarounds."""
     flaws = [(alert, action) for alert in alerts for action in alert.actions if action.key == key]
     action = flaws[0][1]
     heading = _line(f"{label[0].upper()}{label[1:]}:", action.summary)
-    ids = _line("Flaws:", action.flaws, most=max(limit // 4, _BRIEF_CHARACTERS // 2))
-    text = "\n".join(filter(None, [heading, _line(_where(action)), ids]))
-    for alert, own in flaws:
-        lines = _flaw_lines(alert, own)
-        if len(text) + len(lines) + len(_WHOLE_TICKET) + len("\n\n") > limit:
-            return f"{text}\n{_WHOLE_TICKET}"
-        text += f"\n{lines}"
-    return text
+    lines = [heading, _line(_where(action)), _line("Flaws:", action.flaws), *(_flaw_lines(*each) for each in flaws)]
+    return "\n".join(filter(None, lines))
 
 
 def _where(action: Action) -> str:
@@ -164,5 +161,26 @@ def _quoted(title: str | None) -> str | None:
 
 
 def _line(*parts: str | None, most: int = _LINE_CHARACTERS) -> str:
-    line = _LIVE_MARKUP.sub(" ", " ".join(" ".join(filter(None, parts)).split()))
+    line = _LIVE_MARKUP.sub(" ", " ".join(_printable(" ".join(filter(None, parts))).split()))
     return line if len(line) <= most else f"{line[: most - 1]}…"
+
+
+def _printable(text: str) -> str:
+    """Without the characters that move a terminal's cursor or reverse a line."""
+    return text if text.isprintable() else "".join(c if c.isprintable() or c == "\n" else " " for c in text)
+
+
+def without_tags(text: str) -> str:
+    return _TAG.sub("< ", text)
+
+
+def inert(value: Any, key: str = "") -> Any:
+    """JSON with no control characters. Its sentences, which a receiver may pass on to chat, also have no markup."""
+    if isinstance(value, dict):
+        return {name: inert(each, name) for name, each in value.items()}
+    if isinstance(value, list):
+        return [inert(each) for each in value]
+    if not isinstance(value, str):
+        return value
+    text = _printable(value)
+    return without_tags(_LIVE_MARKUP.sub(" ", text)) if key in ("summary", "finding") else text

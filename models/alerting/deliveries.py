@@ -26,3 +26,5 @@ class Notice(NamedTuple):
 class Pending(NamedTuple):
     alert: Alert
     delivery: Delivery
+    # In how many runs it has failed.
+    attempts: int = 0

@@ -9,12 +9,12 @@ from models.alerting.deliveries import Delivery, Notice
 from models.alerting.incidents import Condition, held, strongest
 from models.alerting.overview import Overview
 from models.alerting.payload import Details
-from models.errors import InputError, SourceError
+from models.errors import InputError, SourceError, without_credentials
 from models.rows import PinGroup
 from models.settings.schema import Settings
 from pipelines.alerting.carried_over import carried_over
 from pipelines.alerting.conditions import conditions_of
-from pipelines.alerting.delivery import deliver
+from pipelines.alerting.delivery import deliver, deliver_unstored
 from pipelines.alerting.departures import departures
 from pipelines.alerting.events import event_notices
 from pipelines.alerting.handovers import handed_over
@@ -114,16 +114,22 @@ def _enqueue_news(
 
 
 def alert_on_failure(workspace: Workspace, settings: Settings, job: str, cause: str) -> Dispatch:
-    details = Details(summary=f"Run failed: {job}: {cause}. Its results are not current.", job=job)
+    details = Details(summary=f"Run failed: {job}: {without_credentials(cause)}. Its results are not current.", job=job)
     failure = Condition(f"run:{job}", "run_failed", 1, details)
     with new_client() as client:
-        receivers = receivers_of(settings, client)
-        with writing(workspace.home, on_wait=say_waiting) as database, database.transaction():
-            before = outbox.open_incidents(database)
-            alerts, after = alerts_on(before, {failure.part: failure}, receivers)
-            outbox.enqueue(database, alerts, utc_now())
-            outbox.set_open_incidents(database, (before | after).values())
-        return Dispatch(len(alerts), deliver(workspace.home, [each.channel for each in receivers]))
+        # The cause may be one channel's missing secret, which must not silence the others.
+        receivers = receivers_of(settings, client, only_usable=True)
+        channels = [each.channel for each in receivers]
+        try:
+            with writing(workspace.home, on_wait=say_waiting) as database, database.transaction():
+                before = outbox.open_incidents(database)
+                alerts, after = alerts_on(before, {failure.part: failure}, receivers)
+                outbox.enqueue(database, alerts, utc_now())
+                outbox.set_open_incidents(database, (before | after).values())
+            return Dispatch(len(alerts), deliver(workspace.home, channels))
+        except Exception:  # whatever broke the run, such as a full disk, may break the outbox too
+            (alert,), _ = alerts_on({}, {failure.part: failure}, receivers)
+            return Dispatch(1, deliver_unstored(alert, channels))
 
 
 def send_test(workspace: Workspace, settings: Settings, pins: Sequence[PinGroup]) -> tuple[Dispatch, list[ReachRow]]:

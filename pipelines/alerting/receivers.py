@@ -1,10 +1,11 @@
 """The channels that the settings name, each with the routes that lead to it."""
 
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 
 import httpx
 
-from connectors.alerts.channels import Channel, Patience, Webhook, apprise_channel
+from connectors.alerts.channels import Channel, Webhook, apprise_channel
 from connectors.http import Service, new_client
 from models.alerting.incidents import Condition
 from models.digests import digest
@@ -38,37 +39,38 @@ class Receiver:
         )
 
 
-def receivers_of(settings: Settings, client: httpx.Client) -> list[Receiver]:
-    """One for each address, however many routes name it.
-
-    A channel is named by a digest of its address as written, so a rotated `${SECRET}` keeps its outbox.
-    """
+def receivers_of(settings: Settings, client: httpx.Client, *, only_usable: bool = False) -> list[Receiver]:
+    """One for each address, however many routes name it. An unusable address is an error, unless `only_usable`."""
     by_address: dict[str, Receiver] = {}
-    patience = Patience(2 * _timeout_seconds(settings), settings.sources.retry_seconds)
     for route_key, route in settings.alerts.routes_by_key.items():
         for field, addresses in (("webhooks", route.webhooks), ("apprise", route.apprise)):
             for index, address in enumerate(addresses):
                 key = f"{route_key}.{field}[{index}]"
-                channel = (
-                    Webhook(f"webhook-{digest(address, 8)}", web_service(client, settings, address, key))
-                    if field == "webhooks"
-                    else apprise_channel(digest(address, 8), expand(address, key), patience)
-                )
-                if not channel:
-                    raise InputError(f"{key}: not an address that Apprise knows")
-                receiver = by_address.setdefault(f"{field} {expand(address, key)}", Receiver(channel, {}))
-                receiver.routes[route_key] = route
+                with suppress(InputError) if only_usable else nullcontext():
+                    channel = _channel(client, settings, address, key, is_webhook=field == "webhooks")
+                    receiver = by_address.setdefault(f"{field} {expand(address, key)}", Receiver(channel, {}))
+                    receiver.routes[route_key] = route
     return list(by_address.values())
+
+
+def _channel(client: httpx.Client, settings: Settings, address: str, key: str, *, is_webhook: bool) -> Channel:
+    """A channel is named by a digest of its address as written, so a rotated `${SECRET}` keeps its outbox."""
+    if is_webhook:
+        return Webhook(f"webhook-{digest(address, 8)}", web_service(client, settings, address, key))
+    if channel := apprise_channel(digest(address, 8), expand(address, key), _service(client, settings, "")):
+        return channel
+    raise InputError(f"{key}: not an address that Apprise knows")
 
 
 def web_service(client: httpx.Client, settings: Settings, address: str, key: str) -> Service:
     if not (expanded := expand(address, key)).startswith(("http://", "https://")):
         raise InputError(f"{key}: must start with http:// or https://")
-    return Service(client, expanded, _timeout_seconds(settings), settings.sources.retry_seconds)
+    return _service(client, settings, expanded)
 
 
-def _timeout_seconds(settings: Settings) -> float:
-    return min(_RECEIVER_SECONDS, settings.sources.timeout_seconds)
+def _service(client: httpx.Client, settings: Settings, address: str) -> Service:
+    sources = settings.sources
+    return Service(client, address, min(_RECEIVER_SECONDS, sources.timeout_seconds), sources.retry_seconds)
 
 
 def check_addresses(settings: Settings) -> None:

@@ -86,4 +86,5 @@ def pinlag(
     """
     from pipelines.home.paths import Workspace
 
-    context.obj = Workspace.locate(home, config)
+    # `sync` finds out for itself that the settings are gone, and alerts on that.
+    context.obj = Workspace.locate(home, config, needs_config=context.invoked_subcommand != "sync")

@@ -12,8 +12,8 @@ from models.settings.schema import Schedules, Settings
 from pipelines.alerting.dispatch import SYNC_JOB, alert_on_failure
 from pipelines.alerting.receivers import check_addresses
 from pipelines.clock import utc_now
-from pipelines.defs.last_good import kept_if_good, last_good_settings
 from pipelines.defs.resources import Runtime
+from pipelines.home.last_good import keep_as_good, last_good_settings
 from pipelines.render import words
 from pipelines.sources.kind import Schedule
 from pipelines.sources.registry import KINDS
@@ -68,10 +68,10 @@ def schedules(settings: Schedules) -> list[dg.ScheduleDefinition]:
 
 def checked_settings(runtime: Runtime) -> Settings:
     """Also refuses what only Dagster or a channel can find wrong. Settings that pass become the last good ones."""
-    with kept_if_good(runtime.workspace):
-        settings = runtime.settings()
-        schedules(settings.schedules)
-        check_addresses(settings)
+    settings = runtime.settings()
+    schedules(settings.schedules)
+    check_addresses(settings)
+    keep_as_good(runtime.workspace, settings)
     return settings
 
 

@@ -19,8 +19,8 @@ from pipelines.defs.assets.core import build_core
 from pipelines.defs.assets.exposures import exposures_asset
 from pipelines.defs.assets.sources import fetch_sources
 from pipelines.defs.history import thin_history
-from pipelines.defs.last_good import last_good_settings
 from pipelines.defs.resources import Listener, Runtime
+from pipelines.home.last_good import last_good_settings
 
 _PAGES = (
     "actions",

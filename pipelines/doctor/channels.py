@@ -12,8 +12,8 @@ from models.settings.schema import Settings
 from pipelines.alerting.receivers import check_addresses
 from pipelines.secrets import expand
 
-# Apprise's short form for Teams posts to a path that Microsoft has retired, unless `pa=yes` is set.
-_OLD_TEAMS = re.compile(r"workflows?://(?!.*[?&](pa|powerautomate)=)")
+# Apprise's short form for Teams, with one of the hosts that Microsoft has retired.
+_OLD_TEAMS = re.compile(r"workflows?://(?![^/]+\.powerplatform\.com[:/])(?!.*[?&](pa|powerautomate)=)")
 
 
 def checked(settings: Settings) -> Iterator[DoctorRow]:

@@ -30,14 +30,14 @@ class Workspace:
     config: Path | None = None
 
     @classmethod
-    def locate(cls, home: Path | None, config: Path | None) -> Self:
+    def locate(cls, home: Path | None, config: Path | None, *, needs_config: bool = True) -> Self:
         if home is None:
             from platformdirs import user_data_path
 
             home = user_data_path("pinlag", appauthor=False)
         if config is None and Path("pinlag.toml").is_file():
             config = Path("pinlag.toml")
-        if config and not config.expanduser().is_file():
+        if needs_config and config and not config.expanduser().is_file():
             raise InputError(f"{config}: no such settings file")
         return cls(home.expanduser().absolute(), config and config.expanduser().absolute())
 
@@ -50,8 +50,8 @@ class Workspace:
         return self.home / "dagster"
 
     @property
-    def last_good_config(self) -> Path:
-        return self.dagster_home / "last-good-settings.toml"
+    def last_good(self) -> Path:
+        return self.home / "last-good-channels.json"
 
     def settings_digest(self) -> str:
         if not self.config:

@@ -93,8 +93,7 @@ def test_many_items_go_on_in_further_messages_and_each_is_sent_once(paged):
     paged.sync()
     texts = slack_texts(paged.services)
     assert max(map(len, texts)) <= 2400
-    assert 1 < len(texts) <= 10
-    assert "Cut here;" in texts[0]
+    assert "".join(texts).count("- GHSA-") == 16 * 8
     hosts = re.findall(r"Hosts: (\S+)\.", "\n".join(texts))
     assert len(hosts) == len(set(hosts)) == 16
 

@@ -1,12 +1,14 @@
 """`sync`, `serve` and the test alert."""
 
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Annotated
 
 import typer
 
 from models.errors import InputError
+from models.settings.schema import Settings
 from pipelines.alerting import dispatch
 from pipelines.alerting.dispatch import SYNC_JOB, Dispatch
 from pipelines.alerting.reach import ReachRow
@@ -22,6 +24,7 @@ from pipelines.cli.options import (
 from pipelines.cli.output import Table
 from pipelines.cli.reader import Reader
 from pipelines.cli.signals import is_a_stop
+from pipelines.home.last_good import keep_as_good, last_good_settings
 from pipelines.home.paths import Workspace
 from pipelines.home.refresh import rebuild
 from pipelines.home.settings import load_settings
@@ -73,27 +76,39 @@ def _with_last_config(workspace: Workspace) -> Workspace:
     return remembered
 
 
+@contextmanager
+def _alerting_on_failure(workspace: Workspace, settings: Settings | None = None) -> Iterator[None]:
+    """With no `settings`, the alert goes to the channels of the last ones that were good."""
+    try:
+        yield
+    except BaseException as error:
+        if not is_a_stop(error):
+            # The text of an unforeseen error might hold a secret.
+            cause = str(error) if isinstance(error, InputError) else getattr(error, "strerror", None)
+            with suppress(InputError):  # no settings have been good yet
+                settings = settings or last_good_settings(workspace)
+                alerted = dispatch.alert_on_failure(workspace, settings, SYNC_JOB, cause or type(error).__name__)
+                _report_failures(alerted)
+        if settings and not isinstance(error, InputError):
+            error.add_note("The sync did not finish. What it had stored is kept, and the next goes on from there.")
+        raise
+
+
 @app.command()
 def sync(
     context: typer.Context, offline: Offline = False, fail_on: FailOn = None, format: AsFormat = Format.TABLE
 ) -> None:
-    workspace = _with_last_config(context.obj)
-    settings = load_settings(workspace.config)
-    check_addresses(settings)
+    with _alerting_on_failure(context.obj):
+        workspace = _with_last_config(context.obj)
+        settings = load_settings(workspace.config)
+        check_addresses(settings)
     progress = _Progress(sum(KIND_NAMED[each.kind].is_local or not offline for each in expected_sources(settings)))
-    with progress.status:
+    with progress.status, _alerting_on_failure(workspace, settings):
         from pipelines.defs.build import run_job
         from pipelines.defs.resources import Listener, Runtime
 
-        try:
-            run_job(Runtime.of(workspace, offline), SYNC_JOB, Listener(progress.on_outcome, progress.on_dispatch))
-        except BaseException as error:
-            if not is_a_stop(error):
-                with suppress(Exception):  # whatever broke the run may break its alert too
-                    dispatch.alert_on_failure(workspace, settings, SYNC_JOB, type(error).__name__)
-            if not isinstance(error, InputError):
-                error.add_note("The sync did not finish. What it had stored is kept, and the next goes on from there.")
-            raise
+        run_job(Runtime.of(workspace, offline), SYNC_JOB, Listener(progress.on_outcome, progress.on_dispatch))
+    keep_as_good(workspace, settings)
     with Reader.open(workspace, format) as reader:
         status = show_status(reader, fail_on)
         idle = {row.source for row in reader.queries.sources(idle=True)}
