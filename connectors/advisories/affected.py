@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from models.advisories.record import Origin, VersionClaim
+from models.advisories.record import NOT_KNOWN_FOR, Origin, VersionClaim
 from models.versions.ranges import UnreadableRangeError, complement, parse_range, range_text, says_nothing
 from models.versions.version import Version, is_commit, parse_version
 
@@ -33,21 +33,24 @@ def claims(affected: Iterable[dict[str, Any]], origin: Origin) -> Iterator[Versi
     for entry in affected:
         product, package = (_said(entry.get(key)) for key in ("product", "packageName"))
         about = {"origin": origin, "product": product, "package": package, "repo": entry.get("repo") or ""}
-        default = _said(entry.get("defaultStatus")).lower()
+        default = str(entry.get("defaultStatus")).strip().lower()
         stretches = [each for version in entry.get("versions") or [] for each in _stretches(version)]
         named = [each for each in stretches if each.range and not each.is_by_commit]
         commits = [each for each in stretches if each.is_by_commit and each.status == "affected" and each.end]
         clean = [each for each in named if each.status == "unaffected"]
         ranges = [each.range for each in named if each.status == "affected"]
-        # Worded so that it cannot be read as a range: doubt is reported, and never taken as "not affected".
-        ranges += [f"not known for {each.range}" for each in named if each.status not in ("affected", "unaffected")]
-        if default == "affected" and (clean or not (ranges or commits)):
-            ranges += _all_but(clean)
+        doubted = [each.range for each in named if each.status not in ("affected", "unaffected")]
+        if default == "affected" and (named or not commits):
+            # A single unaffected version is a named fix, and leaves the rest of the range whole.
+            ranges, doubted = _all_but([each.range for each in clean if each.end]), []
+        elif default == "unknown" and named and origin == "cna":  # CISA's additions all have this default
+            first_after = [each.end for each in named if each.sign == "<" and parse_version(each.end)]
+            doubted += _all_but([*(each.range for each in named), *first_after])
         yield VersionClaim(
             **about,
             # A CNA that lists nothing but fixed versions still names its product.
             is_affected=bool(stretches) or default != "unaffected",
-            ranges=tuple(ranges),
+            ranges=(*ranges, *(NOT_KNOWN_FOR + each for each in doubted)),
             fix_commits=tuple(each.end for each in commits if is_commit(each.end) and each.sign == "<"),
             introducing_commits=tuple(each.start for each in commits if is_commit(each.start)),
         )
@@ -74,9 +77,8 @@ def _stretches(version: dict[str, Any]) -> Iterator[_Stretch]:
     yield _Stretch(status, start, end, sign)
 
 
-def _all_but(clean: list[_Stretch]) -> list[str]:
-    """A single unaffected version is a named fix, and leaves the rest of the range whole."""
+def _all_but(ranges: list[str]) -> list[str]:
     try:
-        return [str(each) for each in complement([i for each in clean if each.end for i in parse_range(each.range)])]
+        return [str(each) for each in complement(interval for text in ranges for interval in parse_range(text))]
     except UnreadableRangeError:
-        return [f"all but {'; '.join(each.range for each in clean)}"]
+        return [f"all but {'; '.join(ranges)}"]

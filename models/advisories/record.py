@@ -49,6 +49,8 @@ RecordId = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_.:-]{2
 
 # Stands in a claim's ranges for one that is given in commits, and so cannot be read as versions.
 RANGE_OF_COMMITS = "a range of commits"
+# Begins a range in which the source does not know whether the flaw is present.
+NOT_KNOWN_FOR = "not known for "
 
 
 class VersionClaim(Frozen):

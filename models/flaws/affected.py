@@ -23,10 +23,13 @@ class AffectedVersions:
     distro: tuple[DistroClaim, ...] = ()
     # The builds that have the fix according to `[[builds]]` in the settings.
     fixed_builds: tuple[StatedBuild, ...] = ()
+    # Where the source says that it does not know, and no other source tells.
+    doubted: tuple[Interval, ...] = ()
 
     def to_json(self) -> str:
         fields = vars(self) | {
             "intervals": [str(interval) for interval in self.intervals],
+            "doubted": [str(interval) for interval in self.doubted],
             "fixes": [str(fix) for fix in self.fixes],
             "distro": [vars(statement) for statement in self.distro],
             "fixed_builds": [vars(build) for build in self.fixed_builds],
@@ -46,4 +49,5 @@ class AffectedVersions:
             tuple(stored["introducing_commits"]),
             tuple(DistroClaim(**statement) for statement in stored["distro"]),
             tuple(StatedBuild(**build) for build in stored["fixed_builds"]),
+            tuple(interval for text in stored["doubted"] for interval in parse_range(text)),
         )

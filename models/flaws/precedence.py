@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from models.advisories.attribution import is_about, product_is
-from models.advisories.record import ORIGIN_NAMES, PRECEDENCE, Advisory, Origin, VersionClaim
+from models.advisories.record import NOT_KNOWN_FOR, ORIGIN_NAMES, PRECEDENCE, Advisory, Origin, VersionClaim
 from models.flaws.affected import AffectedVersions
 from models.settings.watchlist import Engine, github_slug
 from models.versions.history import same_commit
@@ -24,6 +24,7 @@ class ParsedClaim:
     origin: Origin
     intervals: list[Interval] = field(default_factory=list)
     fixes: list[Version] = field(default_factory=list)
+    doubted: list[Interval] = field(default_factory=list)
     unread_ranges: list[str] = field(default_factory=list)
     unread_fixes: list[str] = field(default_factory=list)
 
@@ -33,7 +34,7 @@ class ParsedClaim:
 
     @property
     def is_complete(self) -> bool:
-        return bool(self.intervals) and not self.unread_ranges
+        return bool(self.intervals) and not (self.unread_ranges or self.doubted)
 
     def as_affected(self) -> AffectedVersions:
         return AffectedVersions(tuple(self.intervals), tuple(self.fixes), self.is_complete, self.source, self.source)
@@ -71,7 +72,10 @@ def _read_into(parsed: ParsedClaim, claim: VersionClaim, lineage: Lineage) -> No
     fixes: list[Version] = []
     for text in claim.ranges:
         try:
-            intervals += _chained([_on_releases(each, lineage) for each in parse_range(text)], lineage.line_parts)
+            if text.startswith(NOT_KNOWN_FOR):
+                parsed.doubted += parse_range(text.removeprefix(NOT_KNOWN_FOR))
+            else:
+                intervals += _chained([_on_releases(each, lineage) for each in parse_range(text)], lineage.line_parts)
         except UnreadableRangeError:
             parsed.unread_ranges.append(text)
     for text in claim.fixes:
@@ -81,7 +85,7 @@ def _read_into(parsed: ParsedClaim, claim: VersionClaim, lineage: Lineage) -> No
             parsed.unread_fixes.append(text)
     implied = [i.upper for i in intervals if i.upper and not i.includes_upper and not i.upper.is_dev]
     parsed.intervals += intervals
-    parsed.fixes += fixes or implied
+    parsed.fixes += fixes or [fix for fix in implied if not any(fix in each for each in parsed.doubted)]
 
 
 def _as_release(version: Version, lineage: Lineage) -> Version:
@@ -128,7 +132,7 @@ def settle(parsed_claims: Sequence[ParsedClaim], line_parts: int) -> AffectedVer
     Sources of equal rank are joined: what either calls affected is affected.
     """
     ranks = [list(rank) for _, rank in groupby(parsed_claims, key=lambda parsed: PRECEDENCE[parsed.origin])]
-    affected = _range_of(ranks)
+    affected = _with_doubts(_range_of(ranks), parsed_claims)
     heard: list[ParsedClaim] = []
     for rank in ranks:
         heard += rank
@@ -152,6 +156,15 @@ def _range_of(ranks: list[list[ParsedClaim]]) -> AffectedVersions:
             break
     intervals = dict.fromkeys(interval for parsed in heard for interval in parsed.intervals)
     return AffectedVersions(tuple(intervals), (), any(parsed.is_complete for parsed in heard), _sources(heard))
+
+
+def _with_doubts(affected: AffectedVersions, parsed_claims: Sequence[ParsedClaim]) -> AffectedVersions:
+    """Versions that a source calls unknown stay so, unless another source gives a range or a fix."""
+    if any(parsed.is_complete or parsed.fixes for parsed in parsed_claims if not parsed.doubted):
+        return affected
+    doubted = tuple(dict.fromkeys(interval for parsed in parsed_claims for interval in parsed.doubted))
+    is_complete = any(parsed.intervals and not parsed.unread_ranges for parsed in parsed_claims)
+    return replace(affected, doubted=doubted, is_complete=is_complete)
 
 
 def _precedes(fix: Version, affected: AffectedVersions) -> bool:

@@ -41,6 +41,8 @@ def reviews(flaw: Flaw) -> Iterator[Review]:
         yield Review("range", f"unreadable versions: {'; '.join(unread)}", not is_judged)
     elif not (is_judged or affected.fixes):
         yield Review("range", "no record gives a range or a fix", True)
+    elif affected.doubted:
+        yield Review("range", f"its record does not know the status of {' | '.join(map(str, affected.doubted))}", False)
 
 
 def disagreements(flaw: Flaw, settled: ReleaseVerdicts) -> Iterator[str]:

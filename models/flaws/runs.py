@@ -56,7 +56,7 @@ def _start_of(numbers: tuple[int, ...]) -> _Boundary:
 
 
 def _by_names(affected: AffectedVersions, lineage: Lineage) -> Iterator[_Boundary]:
-    for interval in affected.intervals:
+    for interval in (*affected.intervals, *affected.doubted):
         if interval.lower:
             yield interval.lower if interval.includes_lower else _after(interval.lower)
             yield _start_of(interval.lower.numbers)

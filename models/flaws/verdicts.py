@@ -24,15 +24,29 @@ class Judgement(NamedTuple):
 
 def judge_release(version: Version, affected: AffectedVersions, lineage: Lineage) -> Judgement:
     """Whatever the answer depends on must be a boundary in `runs`."""
-    if affected.is_complete and all(interval.starts_after(version) for interval in affected.intervals):
+    is_doubted = _is_doubted(version, affected, lineage.line_parts)
+    if affected.is_complete and not is_doubted and all(each.starts_after(version) for each in affected.intervals):
         lowest = min(interval.lower for interval in affected.intervals if interval.lower)
         return Judgement("not_affected", f"predates the flaw, which came with {lowest} ({affected.range_source})")
     if affected.fix_commits and (judgement := _judge_by_fix_commits(version, affected, lineage)):
         return judgement
+    if is_doubted:
+        is_below_a_fix = any(version < fix for fix in affected.fixes)
+        reason = "its record says that the status of this version is unknown"
+        return Judgement("possibly_affected" if is_below_a_fix else "unknown", reason)
     judgement = _judge_by_names(version, affected, lineage.line_parts)
     if judgement.has_fix and _was_cut_before_the_fix(version, affected, lineage):
         return Judgement("possibly_affected", f"above {affected.fixes[0]}, but tagged before any release with the fix")
     return judgement
+
+
+def _is_doubted(version: Version, affected: AffectedVersions, line_parts: int) -> bool:
+    """A fix holds for the rest of its own release line, even where the record does not list those versions."""
+    return (
+        any(version in interval for interval in affected.doubted)
+        and not any(version in interval for interval in affected.intervals)
+        and not any(fix <= version and fix.line(line_parts) == version.line(line_parts) for fix in affected.fixes)
+    )
 
 
 def _was_cut_before_the_fix(version: Version, affected: AffectedVersions, lineage: Lineage) -> bool:

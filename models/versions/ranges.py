@@ -148,12 +148,12 @@ def _ending(interval: Interval, sign: str, word: str) -> Interval:
 
 def complement(intervals: Iterable[Interval]) -> list[Interval]:
     gaps, rest = [], Interval()
-    for each in sorted(intervals, key=lambda interval: interval.lower or Version(())):
+    for each in sorted(intervals, key=lambda interval: (interval.lower or Version(()), not interval.includes_lower)):
         if each.lower and (rest.lower is None or rest.lower < each.lower):
             gaps.append(replace(rest, upper=each.lower, includes_upper=not each.includes_lower))
         if each.upper is None:
             return gaps
-        if rest.lower is None or rest.lower <= each.upper:
+        if rest.lower is None or (rest.lower, not rest.includes_lower) <= (each.upper, each.includes_upper):
             rest = Interval(each.upper, includes_lower=not each.includes_upper)
     return [*gaps, rest]
 

@@ -45,7 +45,8 @@ def any_flaw(random):
     intervals = tuple(any_interval(random) for _ in range(random.randint(0, 3)))
     is_complete, most_commits = bool(intervals) and random.random() < 0.7, random.choice([0, 2])
     commits = some(random, COMMITS, most_commits), some(random, COMMITS, most_commits)
-    return AffectedVersions(intervals, some(random, VERSIONS, 3), is_complete, "NVD", "NVD", *commits)
+    doubted = (any_interval(random),) if random.random() < 0.3 else ()
+    return AffectedVersions(intervals, some(random, VERSIONS, 3), is_complete, "NVD", "NVD", *commits, doubted=doubted)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -192,10 +192,25 @@ def entry(status, version, end=None, **more):
             [entry("affected", "1.3.0", "1.3.3"), entry("unknown", "0", "1.3.0")],
             [MAYBE, MAYBE, MAYBE, YES],
         ),
+        ("affected", [entry("affected", "1.2.0", "1.2.8")], [YES, YES, YES, YES]),
+        ("affected", [entry("affected", "1.2.0", "1.2.8"), entry("unaffected", "1.3.0", "*")], [YES, YES, YES, NO]),
+        ("unknown", [entry("affected", "1.2.6")], [UNKNOWN, YES, UNKNOWN, UNKNOWN]),
+        ("unknown", [entry("affected", "1.2.0", "1.2.8")], [MAYBE, YES, NO, UNKNOWN]),
+        ("unknown", [entry("affected", "1.2.6"), entry("unaffected", "0", "1.2.0")], [NO, YES, UNKNOWN, UNKNOWN]),
+        ("unknown", [entry("unaffected", "1.2.8")], [MAYBE, MAYBE, NO, UNKNOWN]),
+        ("unaffected", [entry("affected", "0", "1.2.8"), entry("unknown", "1.3.0", "*")], [YES, YES, NO, UNKNOWN]),
+        ("unaffected", [entry("affected", "0", "1.2.8"), entry("unknown", "1.2.8", "*")], [YES, YES, UNKNOWN, UNKNOWN]),
     ],
 )
 def test_a_cna_s_statuses(default, entries, expected):
     assert verdicts("1.1.0 1.2.6 1.2.9 1.3.2", [cve_record(defaultStatus=default, versions=entries)]) == expected
+
+
+@pytest.mark.parametrize("default", ["affected", "unknown"])
+def test_another_source_s_fix_settles_what_a_default_status_leaves_open(default):
+    cna = cve_record(defaultStatus=default, versions=[entry("affected", "1.2.6")])
+    go = osv_record(aliases=[CVE], events=[{"introduced": "0"}, {"fixed": "1.2.8"}])
+    assert verdicts("1.2.6 1.2.7 1.3.2", [cna, go]) == [YES, YES, NO]
 
 
 def test_a_version_from_before_the_flaw_is_no_fix():
