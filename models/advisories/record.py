@@ -11,22 +11,24 @@ from models.severity import Severity
 from models.versions.distro import DistroClaim
 
 Database = Literal["repository", "github", "cve", "nvd", "go", "osv", "distro"]
-Origin = Literal["override", "repository", "cna", "github", "nvd", "go", "osv", "prose"]
+Origin = Literal["override", "correction", "repository", "cna", "github", "nvd", "go", "osv", "prose"]
 
 
 # Where sources disagree, the lowest number wins.
 PRECEDENCE: dict[Origin, int] = {
     "override": 0,
-    "repository": 1,
-    "cna": 2,
-    "github": 2,
-    "nvd": 3,
-    "go": 4,
-    "osv": 5,
-    "prose": 6,
+    "correction": 1,
+    "repository": 2,
+    "cna": 3,
+    "github": 3,
+    "nvd": 4,
+    "go": 5,
+    "osv": 6,
+    "prose": 7,
 }
 ORIGIN_NAMES: dict[Origin, str] = {
     "override": "your override",
+    "correction": "watchlist's correction",
     "repository": "repository advisory",
     "cna": "CNA",
     "github": "GitHub database",

@@ -141,6 +141,8 @@ def _attributed(group: list[Advisory], settings: Settings) -> Iterator[Flaw]:
 def _with_affected_versions(flaw: Flaw, engine: Engine, lineage: Lineage, distro_records: list[Advisory]) -> Flaw:
     by_record = [claims_on(record, lineage.engine, engine) for record in flaw.counted_records]
     claims = [claim for each in by_record for claim in each]
+    corrected = tuple(text for vuln, text in engine.corrected_ranges.items() if vuln in flaw.ids)
+    by_record.append([VersionClaim(origin="correction", ranges=corrected)] if corrected else [])
     affected, fixed = (flaw.override.affected, flaw.override.fixed) if flaw.override else (None, None)
     if affected or fixed:
         by_record.append([VersionClaim(origin="override", ranges=_optional(affected), fixes=_optional(fixed))])

@@ -12,7 +12,7 @@ from models.settings.watchlist import Engine, github_slug
 from models.versions.history import same_commit
 from models.versions.lineage import Lineage
 from models.versions.ranges import Interval, UnreadableRangeError, parse_fixes, parse_range, start_after
-from models.versions.version import Version
+from models.versions.version import Version, parse_version
 
 _COMMIT_LINK = re.compile(r"(?P<repo>.+?)(?:/-)?/commit/(?P<commit>[0-9a-f]{7,40})(?![0-9a-z])")
 
@@ -132,7 +132,7 @@ def settle(parsed_claims: Sequence[ParsedClaim], line_parts: int) -> AffectedVer
     Sources of equal rank are joined: what either calls affected is affected.
     """
     ranks = [list(rank) for _, rank in groupby(parsed_claims, key=lambda parsed: PRECEDENCE[parsed.origin])]
-    affected = _with_doubts(_range_of(ranks), parsed_claims)
+    affected = _with_doubts(_range_of(ranks, line_parts), parsed_claims)
     heard: list[ParsedClaim] = []
     for rank in ranks:
         heard += rank
@@ -148,14 +148,41 @@ def settle(parsed_claims: Sequence[ParsedClaim], line_parts: int) -> AffectedVer
     return affected
 
 
-def _range_of(ranks: list[list[ParsedClaim]]) -> AffectedVersions:
-    heard: list[ParsedClaim] = []
-    for rank in ranks:
-        heard += [parsed for parsed in rank if parsed.intervals]
-        if any(parsed.is_complete for parsed in rank):
-            break
-    intervals = dict.fromkeys(interval for parsed in heard for interval in parsed.intervals)
-    return AffectedVersions(tuple(intervals), (), any(parsed.is_complete for parsed in heard), _sources(heard))
+def _range_of(ranks: list[list[ParsedClaim]], line_parts: int) -> AffectedVersions:
+    last = next((n for n, rank in enumerate(ranks) if any(parsed.is_complete for parsed in rank)), len(ranks))
+    heard = [parsed for rank in ranks[: last + 1] for parsed in rank if parsed.intervals]
+    intervals = [interval for parsed in heard for interval in parsed.intervals]
+    others = [parsed for rank in ranks[last + 1 :] for parsed in rank]
+    if lender := _lender_of_a_start(heard, others, line_parts):
+        start = _with_its_pre_releases(min(interval.lower for interval in lender.intervals if interval.lower))
+        intervals = [each if each.lower else replace(each, lower=start) for each in intervals]
+        heard.append(lender)
+    return AffectedVersions(tuple(dict.fromkeys(intervals)), (), last < len(ranks), _sources(heard))
+
+
+def _lender_of_a_start(winners: list[ParsedClaim], others: list[ParsedClaim], line_parts: int) -> ParsedClaim | None:
+    """The source whose lower bound closes the winners' open range, if nothing suggests that the flaw is older."""
+    open_ended = [(each.upper, parsed) for parsed in winners for each in parsed.intervals if not each.lower]
+    starts = [(each.lower, each, parsed) for parsed in others + winners for each in parsed.intervals if each.lower]
+    if not open_ended or not starts:
+        return None
+    start, first, lender = min(starts, key=lambda each: each[0])
+    if lender not in others or not lender.is_complete or not all(each.lower for each in lender.intervals):
+        return None
+    for end, winner in open_ended:
+        # A range that ends on another line follows another branch, and says nothing of where this one began.
+        if not end or not first.upper or end < start or end.line(line_parts) != first.upper.line(line_parts):
+            return None
+        # NVD leaves a range open by habit. Against the maintainers' word, a start on the fix's own line may only
+        # mark the oldest line that they still support.
+        is_stated = PRECEDENCE[winner.origin] < PRECEDENCE["nvd"]
+        if winner.origin == "override" or (is_stated and start.line(line_parts) == end.line(line_parts)):
+            return None
+    return None if first.is_single else lender
+
+
+def _with_its_pre_releases(start: Version) -> Version:
+    return (parse_version(f"{start}-dev") or start) if start.is_stable else start
 
 
 def _with_doubts(affected: AffectedVersions, parsed_claims: Sequence[ParsedClaim]) -> AffectedVersions:

@@ -83,6 +83,9 @@ def _readable_range(text: str) -> str:
     return text
 
 
+RangeText = Annotated[str, AfterValidator(_readable_range)]
+
+
 def _readable_fixes(text: str) -> str:
     try:
         parse_fixes(text)
@@ -99,7 +102,7 @@ class Override(Frozen):
     flaw_class: FlawClass | None = Field(None, alias="class")
     qualifier: Qualifier | None = None
     engine: str | Literal["none"] | None = None
-    affected: Annotated[str, AfterValidator(_readable_range)] | None = None
+    affected: RangeText | None = None
     fixed: Annotated[str, AfterValidator(_readable_fixes)] | None = None
 
     @model_validator(mode="after")

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from models.base import Frozen
-from models.settings.policy import SlaPolicy
+from models.settings.policy import RangeText, SlaPolicy
 
 _GITHUB_REPO = re.compile(r"github\.com[/:]([\w.-]+/[\w.-]+?)(?:\.git)?(?:[/#?]|$)", re.IGNORECASE)
 
@@ -70,6 +70,8 @@ class Engine(Frozen):
     is_library: bool = False
     release_line_parts: int = Field(2, ge=1, le=3)
     linked_commits_are_fixes: bool = False
+    # By a flaw's id, where the engine's history shows its records to be wrong.
+    corrected_ranges: dict[str, RangeText] = Field(default_factory=dict)
 
     def programs(self, name: str) -> tuple[str, ...]:
         """What to look for on a host."""

@@ -62,6 +62,39 @@ def test_sources_win_in_their_order():
     assert verdicts("1.1.0 1.2.4", [go, nvd, github, *typed(">= 1.2.0, < 1.2.5", "1.2.5")]) == [NO, YES]
 
 
+def go_range(start, fixed):
+    return osv_record(aliases=[CVE], events=[{"introduced": start}, {"fixed": fixed}])
+
+
+OPEN_IN_NVD = nvd_record(product="n/a", cpes=[cpe(versionEndExcluding="1.2.5")])
+
+
+@pytest.mark.parametrize(
+    ("records", "expected"),
+    [
+        ([OPEN_IN_NVD, go_range("1.1.0-rc.2", "1.2.5")], [NO, NO, YES, YES]),
+        ([OPEN_IN_NVD, go_range("1.1.0", "1.2.5")], [NO, YES, YES, YES]),
+        ([OPEN_IN_NVD, go_range("1.2.0", "1.2.5")], [NO, NO, NO, YES]),
+        ([OPEN_IN_NVD, go_range("1.2.0", "1.3.0")], [YES] * 4),
+        ([*typed("<= 1.2.4", "1.2.5"), go_range("1.1.0", "1.2.5")], [NO, YES, YES, YES]),
+        ([*typed("<= 1.2.4", "1.2.5"), go_range("1.2.0", "1.2.5")], [YES] * 4),
+        (
+            [*typed("< 1.2.5", None), go_range("1.1.0", "1.2.5"), global_advisory(affected="= 1.0.0", fixed=None)],
+            [YES] * 4,
+        ),
+    ],
+)
+def test_an_open_range_takes_another_source_s_start_unless_the_flaw_may_be_older(records, expected):
+    assert verdicts("1.0.0 1.1.0-rc.1 1.1.3 1.2.4", records) == expected
+
+
+def test_a_correction_outranks_the_records_and_an_override_outranks_it():
+    records, corrected = [OPEN_IN_NVD, go_range("1.2.0", "1.2.5")], {CVE: ">= 1.0.1, < 1.2.5"}
+    assert verdicts("1.0.0 1.0.1", records, corrected_ranges=corrected) == [NO, YES]
+    override = {"vuln": CVE, "reason": "Our fork is older", "affected": "< 1.2.5"}
+    assert verdicts("1.0.0", records, corrected_ranges=corrected, override=override) == [YES]
+
+
 def test_an_unreadable_range_falls_to_the_next_source():
     assert verdicts("1.0.0 0.9.0", [*typed("see the text", None), global_advisory(affected=">= 1.0.0, < 1.0.1")]) == [
         YES,
@@ -209,8 +242,7 @@ def test_a_cna_s_statuses(default, entries, expected):
 @pytest.mark.parametrize("default", ["affected", "unknown"])
 def test_another_source_s_fix_settles_what_a_default_status_leaves_open(default):
     cna = cve_record(defaultStatus=default, versions=[entry("affected", "1.2.6")])
-    go = osv_record(aliases=[CVE], events=[{"introduced": "0"}, {"fixed": "1.2.8"}])
-    assert verdicts("1.2.6 1.2.7 1.3.2", [cna, go]) == [YES, YES, NO]
+    assert verdicts("1.2.6 1.2.7 1.3.2", [cna, go_range("0", "1.2.8")]) == [YES, YES, NO]
 
 
 def test_a_version_from_before_the_flaw_is_no_fix():
