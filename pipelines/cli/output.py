@@ -30,6 +30,8 @@ class Table(Generic[R]):
 class Printer:
     def __init__(self, format: Format) -> None:
         self.format = format
+        # While true, an empty table must not read as an answer.
+        self.is_in_doubt = False
 
     @cached_property
     def terminal(self) -> "Terminal":
@@ -52,8 +54,19 @@ class Printer:
             sys.stdout.write(formats.as_markdown(layout, table.rows))
         elif table.rows:
             self.terminal.table(layout, table.rows)
-        elif if_empty:
+        elif if_empty and not self.is_in_doubt:
             self.terminal.say(if_empty)
+
+    def cannot_tell(self, reasons: Iterable[str]) -> None:
+        """Call before anything else is printed."""
+        self.is_in_doubt = True
+        for line in (f"Cannot tell: {reason}" for reason in reasons):
+            if self.format == Format.TABLE:
+                self.terminal.say(line)
+            elif self.format == Format.MARKDOWN:
+                print(f"{formats.markdown_sentence(line)}\n")
+            else:
+                print(words.printable(line), file=sys.stderr)
 
     def notes(self, lines: Iterable[str]) -> None:
         for number, line in enumerate(lines):

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Self
 
+import typer
+
 from models.rows import PinGroup, R
+from pipelines.cli.exits import Exit
 from pipelines.cli.options import Format
 from pipelines.cli.output import Printer
 from pipelines.clock import today
@@ -36,9 +39,19 @@ class Reader:
         vulns: Sequence[str] | None = None,
         owners: Sequence[str] | None = None,
     ) -> Iterator[Self]:
+        """A command that was asked about a flaw that pinlag does not know says so first, and cannot exit 0."""
         with reading(workspace) as database:
             filters = (tuple(each or ()) for each in (products, engines, vulns, owners))
-            yield cls(Queries(database, Scope(as_of or today(), *filters)), Printer(format))
+            queries, printer = Queries(database, Scope(as_of or today(), *filters)), Printer(format)
+            if unknown := queries.unknown_vulns:
+                printer.cannot_tell(_why_not_judged(queries, each) for each in unknown)
+            try:
+                yield cls(queries, printer)
+            except typer.Exit as ending:
+                if ending.exit_code or not unknown:
+                    raise
+        if unknown:
+            raise typer.Exit(Exit.COULD_NOT_TELL)
 
     def show(
         self,
@@ -61,7 +74,13 @@ class Reader:
         synced = {row.engine for row in sources if row.has_advisories and row.data_through}
         if unsynced := sorted({row.engine for row in sources if row.has_advisories and row.engine} - synced):
             notes.append(f"Advisories not synced: {', '.join(unsynced)}.")
-        return notes + [f"{each} is not known as an engine's flaw." for each in self.queries.unknown_vulns]
+        return notes
+
+
+def _why_not_judged(queries: Queries, vuln: str) -> str:
+    is_held = any(vuln.strip().lower() in map(str.lower, flaw.ids) for flaw in queries.flaws_named)
+    advice = f"`pinlag explain {vuln}` says why" if is_held else "Check the id, or run `pinlag sync`"
+    return f"{vuln} is not known as an engine's flaw. {advice}."
 
 
 def blind_spots(pin_groups: Iterable[PinGroup]) -> list[str]:

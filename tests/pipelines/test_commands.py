@@ -202,3 +202,28 @@ def test_check_says_when_the_advised_fix_has_no_tag(quiet):
     quiet.services.repository = [repository_advisory(affected="< 1.0.3", fixed="1.0.3")]
     quiet.sync()
     assert "names 1.0.3 as the fix, but its tag has not been seen" in quiet.run("check", "vmm", "1.0.0", status=1).said
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("status", "exposures", "actions", "changes", "compliance", "pins", "vulns", "cadence", "posture"),
+        *("reviews", "leads", "adoption", "alerts"),
+        "check runc 1.2.6",
+        "explain kata",
+        "exposures --format markdown",
+        "exposures --format json",
+        "export openvex",
+    ],
+)
+def test_a_flaw_that_is_not_known_is_no_all_clear(shipped, command):
+    result = shipped.run(*command.split(), "--vuln", "CVE-2090-9999", status=3)
+    first = result.err if "json" in command or "export" in command else result.out
+    assert first.replace("\\", "").startswith("Cannot tell: CVE-2090-9999 is not known")
+    assert "No exposure" not in result.said
+
+
+def test_findings_outrank_a_flaw_that_is_not_known(shipped):
+    asked = ("--vuln", "CVE-2090-9999", "--vuln", "CVE-2026-45782")
+    assert "CVE-2026-45782" in shipped.run("exposures", *asked, status=3).out
+    shipped.run("exposures", *asked, "--fail-on", "exposure", status=1)

@@ -96,7 +96,8 @@ def openvex(
 ) -> None:
     """A statement, with its reason, for each pin and flaw."""
     with Reader.open(context.obj, Format.JSON, as_of, product, engine, vuln) as reader:
-        _write(output or file, vex.openvex(current_verdicts(reader.queries), author, utc_now()))
+        if (verdicts := current_verdicts(reader.queries)) or not reader.queries.unknown_vulns:
+            _write(output or file, vex.openvex(verdicts, author, utc_now()))
         reader.printer.notes(reader.data_notes())
 
 
