@@ -8,6 +8,7 @@ from models.flaws.verdicts import EXPOSED, Judgement, Verdict, fix_commits_text,
 from models.versions.history import CommitProof
 from models.versions.lineage import Lineage, StatedBuild
 from models.versions.packages.answer import DistroAnswer, ask_distro, why_unread
+from models.versions.packages.order import upstream_of
 from models.versions.placement import Placement, place
 from models.versions.spelling import parse_spelling
 from models.versions.version import Version
@@ -29,11 +30,15 @@ def judge(
     remarks: list[str | None] = [placement.note]
     if placement.kind == "patched":
         if answer := ask_distro(parse_spelling(pinned).bare, distro, affected.distro):
-            return _with_distro_answer(judgement, answer)
+            return _with_distro_answer(judgement, answer, affected, lineage)
         if judgement.verdict == "affected":
             judgement = judgement._replace(verdict="possibly_affected")
         if judgement.verdict != "not_affected":
-            remarks += [_MAY_BE_BACKPORTED if placement.is_repackaged else None, why_unread(distro) if distro else None]
+            remarks.append(_MAY_BE_BACKPORTED if placement.is_repackaged else None)
+            if distro:
+                remarks.append(why_unread(distro))
+            elif placement.is_repackaged and affected.distro:
+                remarks.append("stating its distro may settle it")
     return judgement._replace(reason="; ".join(filter(None, [judgement.reason, *remarks])))
 
 
@@ -43,14 +48,20 @@ def is_only_a_release(pinned: str, placement: Placement, stated: Iterable[Stated
     return is_exact and not placement.proof and not any(each.matches(pinned) for each in stated)
 
 
-def _with_distro_answer(upstream: Judgement, answer: DistroAnswer) -> Judgement:
+def _with_distro_answer(
+    upstream: Judgement, answer: DistroAnswer, affected: AffectedVersions, lineage: Lineage
+) -> Judgement:
     if upstream.verdict != "not_affected":
         verdict: Verdict = "affected" if answer.is_affected else "not_affected"
         return Judgement(verdict, answer.reason, not answer.is_affected, answer.fixed)
     if not answer.is_affected:
         return upstream
-    # Distros' ranges start at 0 whenever the flaw came, so they do not put in doubt a build that predates it.
-    if upstream.has_fix and answer.is_specific:
+    # Distros' ranges start at 0 whenever the flaw came. So a build that predates it is in doubt only if the distro
+    # patched a version that predates it too.
+    patched = upstream_of(answer.fixed or "")
+    of_patched = patched and judge_release(patched, affected, lineage)
+    is_older_there = of_patched and of_patched.verdict == "not_affected" and not of_patched.has_fix
+    if answer.is_specific if upstream.has_fix else is_older_there:
         reason = f"{answer.reason}, though its upstream version looks clear: {upstream.reason}"
         return Judgement("possibly_affected", reason, distro_fix=answer.fixed)
     return upstream._replace(reason=f"{upstream.reason}, though {answer.reason}")

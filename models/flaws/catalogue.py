@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from itertools import groupby
 from operator import itemgetter
 
@@ -49,6 +49,7 @@ def build_catalogue(
             stated_builds=tuple(
                 StatedBuild(each.version, each.reason, each.contains) for each in settings.builds if each.engine == name
             ),
+            fresh_until=_fresh_until(batches[name], settings, today),
         )
         for name, engine in settings.engines.items()
     }
@@ -56,7 +57,7 @@ def build_catalogue(
     future_dates += [each for name, own in batches.items() for each in _future_releases(name, own, today)]
     flaws = assemble(records, settings, lineages, counted_before)
     return Catalogue(
-        {name: _with_named_fixes(lineage, flaws) for name, lineage in lineages.items()},
+        {name: _with_named_versions(lineage, flaws) for name, lineage in lineages.items()},
         {name: {release.version: day for release, day in releases.items()} for name, releases in dated.items()},
         flaws,
         future_dates,
@@ -98,6 +99,16 @@ def _future_releases(engine: str, batches: Sequence[Batch], today: date) -> Iter
             yield FutureDate(tag.name, reason, engine)
 
 
-def _with_named_fixes(lineage: Lineage, flaws: list[Flaw]) -> Lineage:
-    named = {fix for flaw in flaws if flaw.engine == lineage.engine for fix in flaw.affected_versions.fixes}
-    return replace(lineage, named_fixes=tuple(sorted(named)))
+def _fresh_until(batches: Sequence[Batch], settings: Settings, today: date) -> date:
+    read_at = next((batch.data_through for batch in batches if batch.tags), None)
+    if not read_at or is_future(read_at, today):
+        return date.min
+    return read_at.date() + timedelta(settings.sources.stale_after_days)
+
+
+def _with_named_versions(lineage: Lineage, flaws: list[Flaw]) -> Lineage:
+    own = [flaw.affected_versions for flaw in flaws if flaw.engine == lineage.engine]
+    fixes = {fix for each in own for fix in each.fixes}
+    ends = {end for each in own for interval in each.intervals for end in (interval.lower, interval.upper) if end}
+    untagged = sorted(end for end in ends if end not in lineage.tagged and not end.is_dev)
+    return replace(lineage, named_fixes=tuple(sorted(fixes)), named_bounds=tuple(untagged))

@@ -9,10 +9,11 @@ from models.advisories.attribution import is_about, product_is
 from models.advisories.record import NOT_KNOWN_FOR, ORIGIN_NAMES, PRECEDENCE, Advisory, Origin, VersionClaim
 from models.flaws.affected import AffectedVersions
 from models.settings.watchlist import Engine, github_slug
+from models.versions.bounds import on_the_way_to
 from models.versions.history import same_commit
 from models.versions.lineage import Lineage
 from models.versions.ranges import Interval, UnreadableRangeError, parse_fixes, parse_range, start_after
-from models.versions.version import Version, parse_version
+from models.versions.version import Version
 
 _COMMIT_LINK = re.compile(r"(?P<repo>.+?)(?:/-)?/commit/(?P<commit>[0-9a-f]{7,40})(?![0-9a-z])")
 
@@ -154,7 +155,7 @@ def _range_of(ranks: list[list[ParsedClaim]], line_parts: int) -> AffectedVersio
     intervals = [interval for parsed in heard for interval in parsed.intervals]
     others = [parsed for rank in ranks[last + 1 :] for parsed in rank]
     if lender := _lender_of_a_start(heard, others, line_parts):
-        start = _with_its_pre_releases(min(interval.lower for interval in lender.intervals if interval.lower))
+        start = on_the_way_to(min(interval.lower for interval in lender.intervals if interval.lower))
         intervals = [each if each.lower else replace(each, lower=start) for each in intervals]
         heard.append(lender)
     return AffectedVersions(tuple(dict.fromkeys(intervals)), (), last < len(ranks), _sources(heard))
@@ -179,10 +180,6 @@ def _lender_of_a_start(winners: list[ParsedClaim], others: list[ParsedClaim], li
         if winner.origin == "override" or (is_stated and start.line(line_parts) == end.line(line_parts)):
             return None
     return None if first.is_single else lender
-
-
-def _with_its_pre_releases(start: Version) -> Version:
-    return (parse_version(f"{start}-dev") or start) if start.is_stable else start
 
 
 def _with_doubts(affected: AffectedVersions, parsed_claims: Sequence[ParsedClaim]) -> AffectedVersions:

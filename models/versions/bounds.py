@@ -2,7 +2,7 @@
 
 from models.versions.lineage import Lineage
 from models.versions.ranges import start_after
-from models.versions.version import Version
+from models.versions.version import Version, parse_version
 
 Bounds = tuple[Version, ...]
 
@@ -29,13 +29,27 @@ def after(version: Version, lineage: Lineage, last_day: int) -> Bounds:
         return (version, later[0] if later else max(version, Version.final((last_day, 0))))
     parts, line = lineage.line_parts, version.line(lineage.line_parts)
     on_branch = next((each for each in later if each.line(parts) == line), None)
+    # The last release of a line may be on the main branch too, if the next line began only after it.
+    release, following = lineage.tagged.get(version), lineage.tagged.get(later[0]) if later else None
+    is_on_main = on_branch is None and release and following and release.stamp < following.stamp
     if on_branch is None:
         on_branch = Version.final((*line, version.numbers[parts] + 1) if version.is_stable else version.numbers)
-    if not version.starts_line(parts):
+    if not (version.starts_line(parts) or is_on_main):
         return (*of_release(version, lineage), on_branch)
     # The first release of a line may be on the main branch, which then leads to the next line.
     on_main = next((each for each in later if each.line(parts) > line), Version.final(start_after(line).numbers))
     return (*of_release(version, lineage), on_branch, on_main)
+
+
+def on_the_way_to(release: Version) -> Version:
+    """1.2.0-dev for 1.2.0, which sorts before its pre-releases. A pre-release stays as it is."""
+    return parse_version(f"{release}-dev") or release
+
+
+def either_side(version: Version, lineage: Lineage, last_day: int) -> Bounds:
+    """Some commit between the release before this one and the release after it."""
+    before = [each for each in lineage.known_versions if each < version][-1:]
+    return (*before, *of_release(on_the_way_to(version), lineage), *after(version, lineage, last_day))
 
 
 def around(version: Version, lineage: Lineage) -> Bounds:

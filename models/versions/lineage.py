@@ -3,6 +3,7 @@
 import json
 from bisect import bisect_left
 from dataclasses import dataclass
+from datetime import date
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Self
@@ -45,6 +46,10 @@ class Lineage:
     # Every name of the engine and of its packages, in lower-case letters and digits.
     names: tuple[str, ...] = ()
     stated_builds: tuple[StatedBuild, ...] = ()
+    # The versions at which advisories' ranges start or end, and that have no tag.
+    named_bounds: tuple[Version, ...] = ()
+    # The last day on which the tags count as fresh, and so as the whole list of releases.
+    fresh_until: date = date.min
 
     def to_json(self) -> str:
         fields = {
@@ -56,6 +61,8 @@ class Lineage:
             "repo": self.repo,
             "names": self.names,
             "stated_builds": [vars(build) for build in self.stated_builds],
+            "named_bounds": [str(bound) for bound in self.named_bounds],
+            "fresh_until": self.fresh_until.isoformat(),
         }
         return json.dumps(fields)
 
@@ -71,6 +78,8 @@ class Lineage:
             stored["repo"],
             tuple(stored["names"]),
             tuple(StatedBuild(**build) for build in stored["stated_builds"]),
+            tuple(filter(None, map(parse_version, stored["named_bounds"]))),
+            date.fromisoformat(stored["fresh_until"]),
         )
 
     @cached_property

@@ -15,7 +15,7 @@ from models.versions.version import Version, parse_tag, parse_version
 
 # `commit`: upstream's or a fork's history shows where it is. `patched`: it may hold backports that pinlag cannot see.
 Kind = Literal["release", "commit", "patched", "unknown"]
-# How many patch releases past the highest known one of its line a version is still believed.
+# While the tags are stale, a version is believed up to this many patch releases past the highest known of its line.
 _UNSEEN_PATCHES = 4
 
 
@@ -116,7 +116,14 @@ def _place_label(lineage: Lineage, spelling: Spelling, label: Version, today: in
     if doubt := _doubt_about(lineage, label, today):
         return unplaced(doubt)
     if spelling.is_after_label:
-        return Placement("patched", label, f"some commit after {label}", bounds.after(label, lineage, today))
+        # A commit that was looked for and not found may be a fork's.
+        kind: Kind = "patched" if is_repackaged or spelling.commit else "commit"
+        return Placement(kind, label, f"some commit after {label}", bounds.after(label, lineage, today))
+    if spelling.is_snapshot:
+        # On the way to a line's first release, packagers use its number for years.
+        version = bounds.on_the_way_to(label) if label.is_stable and label.starts_line(lineage.line_parts) else label
+        note = f"a snapshot of git, from before or after {label}"
+        return Placement("patched", version, note, bounds.either_side(label, lineage, today), is_repackaged=True)
     if is_repackaged and _names_only_a_line(lineage, label):
         return Placement("patched", label, f"some release of the line {label}", bounds.of_line(label, lineage))
     release = lineage.tagged.get(label)
@@ -156,12 +163,23 @@ def _doubt_about(lineage: Lineage, label: Version, today: int) -> str | None:
         return "it names a series, not a version"
     if label.is_dated and label.numbers[0] > today:
         return "it is a date in the future"
-    if not newest or (label.is_dated == newest.is_dated and (label.is_dated or _is_plausible(lineage, label, newest))):
+    if not newest or (label.is_dated == newest.is_dated and (label.is_dated or _is_named(lineage, label))):
+        return None
+    are_tags_fresh = today <= int(lineage.fresh_until.isoformat().replace("-", ""))
+    may_lack_a_tag = label.is_dev or not are_tags_fresh
+    if may_lack_a_tag and label.is_dated == newest.is_dated and _is_plausible(lineage, label, newest):
         return None
     return (
         f"no release of {lineage.engine} has that number (the newest known is {newest}); "
-        f"it may be the version of something that ships {lineage.engine}"
+        f"it may be the version of something that ships {lineage.engine}, or a release since the last sync"
     )
+
+
+def _is_named(lineage: Lineage, label: Version) -> bool:
+    """Whether an advisory names it, or a later version of its line that has no tag either."""
+    line = label.line(lineage.line_parts)
+    untagged = (each for each in (*lineage.named_fixes, *lineage.named_bounds) if each not in lineage.tagged)
+    return any(label <= each and each.line(lineage.line_parts) == line for each in untagged)
 
 
 def _is_plausible(lineage: Lineage, label: Version, newest: Version) -> bool:

@@ -15,11 +15,14 @@ _ARCHITECTURE = re.compile(
     r"[._](?:x86_64|amd64|aarch64|arm64|ppc64[le]{2}|s390x|riscv64|i[36]86|armv7hl|armhf|src)(?:\.rpm|\.deb)?$"
 )
 _DESCRIBED = re.compile(r"(?P<label>.+)-(?P<distance>[0-9]+)-g(?P<commit>[0-9a-f]{7,40})")
+# gnulib's git-version-gen, as crun uses it: 1.18.2.0.0.0.6-8399 is 6 commits after 1.18.2.
+_COUNTED = re.compile(r"(?P<label>[0-9]+(?:\.[0-9]+){1,2}?)\.0\.0\.0\.[0-9]+-[0-9a-f]{4,40}(?P<revision>[-+~].+)?")
 _LABELLED_BUILD = re.compile(r"(?P<label>.+?)[-_+@]g?(?P<commit>(?![0-9]{8}$)[0-9a-f]{7,40})")
 _PACKAGED = re.compile(rf"(?:[0-9]+:)?(?:0\.0~)?(?P<label>{PREFIX}{NUMBERS}{STAGE})(?P<suffix>[-+~_^][\w.+~^-]+)?")
 # RPM keeps a release candidate in the revision: 1.0.0-69.rc10.el7
 _RPM_CANDIDATE = re.compile(r"-(?:[0-9]+\.)+(rc|alpha|beta)\.?([0-9]{1,6})(?![0-9])")
-_RPM_SNAPSHOT = re.compile(r"-(?:[0-9]+\.)+(?:dev\.|[0-9]{8})?git(?P<commit>[0-9a-f]{7,40})(?![0-9a-z])")
+# A revision that names a commit or its date: 1.0.0-7.git6394544.fc26, 1.0.0-2.20170101git6394544, 1.0.0-3.6394544git
+_SNAPSHOT = re.compile(r"-.*?(?<![g-z])git(?![g-z])\.?(?:(?:20[0-9]{6}\.)?(?P<commit>[0-9a-f]{7,40})(?![0-9a-z]))?")
 # Debian's ~ sorts before the release, except where it only marks repacked sources.
 _BEFORE_RELEASE = re.compile(r"~(?!ds|dfsg)|[-_](?:snapshot|nightly|dev|alpha|beta|pre|rc)|-(?:[0-9]+\.)+(?:dev|pre)\b")
 _AFTER_RELEASE = re.compile(r"\+(?:dev|git)|\^|_p[0-9]")
@@ -35,6 +38,8 @@ class Spelling:
     repackaged: bool = False
     # It is some commit after the labelled release, as `1.3.0+dev` and `v1.3.0-12-gabcdef0` are.
     is_after_label: bool = False
+    # A package of some commit near the labelled release. Packagers name one after the last release, or the next.
+    is_snapshot: bool = False
     # The program or package that the value names, if it names one.
     name: str | None = None
     # The value without that name or an architecture: what a distro's records call the build.
@@ -67,6 +72,8 @@ def _read(text: str) -> Spelling:
         return (
             Spelling(label, described["commit"], is_after_label=True) if int(described["distance"]) else Spelling(label)
         )
+    if counted := _COUNTED.fullmatch(text):
+        return Spelling(parse_version(counted["label"]), repackaged=bool(counted["revision"]), is_after_label=True)
     if (build := _LABELLED_BUILD.fullmatch(text)) and (label := parse_version(build["label"])):
         return Spelling(label, build["commit"])
     if packaged := _PACKAGED.fullmatch(text):
@@ -75,14 +82,15 @@ def _read(text: str) -> Spelling:
 
 
 def _read_package(label: str, has_stage: bool, suffix: str) -> Spelling:
-    snapshot, stage = _RPM_SNAPSHOT.match(suffix), ""
+    snapshot, stage = _SNAPSHOT.match(suffix), ""
     if not has_stage and (candidate := _RPM_CANDIDATE.match(suffix)):
         stage = f"-{candidate[1]}{candidate[2]}"
     elif not has_stage and (_BEFORE_RELEASE.match(suffix) or (snapshot and suffix.startswith("-0."))):
         stage = "-dev"
     return Spelling(
         parse_version(label + stage),
-        snapshot["commit"] if snapshot else None,
+        snapshot["commit"] if snapshot and is_commit(snapshot["commit"] or "") else None,
         repackaged=True,
         is_after_label=bool(_AFTER_RELEASE.match(suffix)),
+        is_snapshot=bool(snapshot) and stage != "-dev",
     )

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from models.flaws.builds import judge_rolling
 from models.versions.history import CommitProof
-from models.versions.lineage import StatedBuild
+from models.versions.lineage import Lineage, StatedBuild
 from models.versions.placement import place
+from models.versions.version import parse_version
 from tests.support.records import CVE, day, repository_advisory
 from tests.support.rules import finding, flaws_of, lineage_of, verdicts
 
@@ -42,6 +43,11 @@ def version_of(pinned, lineage=LINEAGE):
         ("1.0.0-0.3.rc2.fc26", "1.0.0-rc2"),
         ("1.0.0-0.1.20230101.git1111111.amzn2", "1.0.0-rc2"),
         ("1.0.0-0.1.20230101.gitabcdef0.amzn2", "1.0.0-dev"),
+        ("1.1.0-7.gitabcdef0.fc26.1", "1.1.0-dev"),
+        ("1.1.0-7.git1111111.fc26.1", "1.0.0-rc2"),
+        ("1.1.1-7.digital.el9", "1.1.1"),
+        ("vmm version 1.1.1.0.0.0.6-8399", "1.1.1"),
+        ("1.1.0.0.0.23-53a9-dirty", "1.1"),
         (f"{'3' * 40}-dirty", "1.1.0"),
         ("1.2.5", "1.2.5"),
         ("1.3.0-rc.1", "1.3.0-rc.1"),
@@ -64,6 +70,34 @@ def test_which_release_a_spelling_stands_for(pinned, version):
 
 def test_a_number_of_something_else_gets_a_hint():
     assert "may be the version of something that ships vmm" in place(LINEAGE, "1.7.27", day(0)).note
+
+
+def test_while_the_tags_are_fresh_a_number_needs_a_tag_or_an_advisory():
+    fresh = replace(LINEAGE, fresh_until=day(0), named_fixes=(parse_version("1.2.3"),))
+    fresh = replace(fresh, named_bounds=(parse_version("1.3.0-rc.1"),))
+    believed = ["1.1.2", "1.2.2", "1.2.3", "1.3.0-rc.1", "1.3.0-dev"]
+    doubted = ["1.1.3", "1.2.4", "1.3.0", "1.1.0-rc.7"]
+    for lineage in (fresh, Lineage.from_json(replace(fresh, releases=tuple(sorted(fresh.releases))).to_json())):
+        assert [version_of(each, lineage) for each in believed + doubted] == believed + [None] * 4
+    assert [version_of(each, replace(fresh, fresh_until=day(1))) for each in doubted] == doubted
+
+
+@pytest.mark.parametrize(
+    "revision",
+    ["7.gitabcdef0.fc26.1", "2.20230101gitabcdef0.el7", "3.abcdef0git", "4.git20230101", "1.rhaos4.9.gitabcdef0.el8"],
+)
+def test_a_package_of_a_git_snapshot_may_be_from_before_or_after_its_number(revision):
+    builds = f"1.0.0-{revision} 1.1.1-{revision}"
+    assert verdicts(builds, typed("<= 1.0.0-rc2", "1.0.0"), LINEAGE) == [MAYBE, NO]
+    assert verdicts(builds, typed("< 1.1.1", "1.1.1"), LINEAGE) == [MAYBE, MAYBE]
+    assert verdicts(builds, typed(">= 1.1.2", None), LINEAGE) == [NO, MAYBE]
+
+
+def test_a_count_of_commits_places_a_build_before_the_next_release():
+    lineage, build = lineage_of("1.18", "1.18.2", "1.19", "1.20"), "1.18.2.0.0.0.6-8399"
+    assert verdicts(f"{build} {build}-dirty", typed("< 1.20", "1.20"), lineage) == [YES, MAYBE]
+    assert verdicts(build, typed(">= 1.19, < 1.20", "1.20"), lineage) == [MAYBE]
+    assert verdicts(build, typed("< 1.18.2", "1.18.2"), lineage) == [NO]
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,10 @@ RPM_RECORDS = [
 @pytest.mark.parametrize(
     ("build", "distro", "verdict"),
     [
-        ("1.2.5-3.el9_6", None, NO),
+        ("1.2.5-3.el9_6", None, MAYBE),  # Rocky Linux may have built it, and has no record
+        ("1.2.5-4.el9", None, MAYBE),
+        ("1.2.5-3.el9_6.alma.1", None, NO),
+        ("1.2.5-3.el9_6.rocky.1", None, MAYBE),
         ("1.2.5-10.el9_6", "rhel:9", NO),
         ("1.2.6-1.el9_6", "alma 9", NO),
         ("1.2.5-3", "AlmaLinux:9", NO),
@@ -98,6 +101,37 @@ RPM_RECORDS = [
 )
 def test_an_rpm_is_judged_by_its_release_and_stream_whatever_its_epoch(epoch, build, distro, verdict):
     assert finding(epoch + build, RPM_RECORDS, distro=distro).verdict == verdict
+
+
+def test_a_build_of_no_stated_clone_is_clear_once_every_clone_says_so():
+    assert "stating its distro" in finding("1.2.5-4.el9", RPM_RECORDS).reason
+    assert finding("1.2.5-4.el9", [*RPM_RECORDS, notice("RLSA-3", "Rocky Linux:9", "4:1.2.5-3.el9_6")]).verdict == NO
+
+
+@pytest.mark.parametrize(
+    ("ecosystem", "fixed", "build"),
+    [("Debian:12", "1.1.5-1+deb12u1", "1.1.5-2"), ("Ubuntu:22.04:LTS", "1.1.7-0ubuntu1~22.04.2", "1.1.7-0ubuntu2")],
+)
+def test_a_stable_release_s_update_does_not_clear_a_later_build_from_elsewhere(ecosystem, fixed, build):
+    records = [UPSTREAM, notice("X-1", ecosystem, fixed)]
+    assert [finding(each, records).verdict for each in (fixed, build)] == [NO, MAYBE]
+
+
+@pytest.mark.parametrize(
+    ("ecosystem", "distro", "fixed", "build", "verdict"),
+    [
+        ("Red Hat:rhel_extras:7", "rhel:7.9", "1.0.0-70.rc10.el7_9", "1.0.0-69.rc10.el7_9", MAYBE),
+        ("Red Hat:rhel_extras:7", None, "1.0.0-70.rc10.el7_9", "1.0.0-64.rc8.el7", MAYBE),
+        ("Red Hat:rhel_extras:7", "rhel:7.9", "1.0.0-70.rc10.el7_9", "1.0.0-70.rc10.el7_9", NO),
+        ("Debian:10", None, "1.0.0~rc6-3+deb10u3", "1.0.0~rc6-3+deb10u2", MAYBE),
+        ("Debian:10", None, "1.4.0-1~deb10u1", "1.0.0~rc6-3+deb10u2", NO),
+    ],
+)
+def test_a_distro_that_patched_a_version_older_than_upstream_s_range_puts_it_in_doubt(
+    ecosystem, distro, fixed, build, verdict
+):
+    upstream = repository_advisory(cve=CVE, affected=">= 1.0.0-rc93, < 1.4.0", fixed="1.4.0")
+    assert finding(build, [upstream, notice("X-1", ecosystem, fixed)], distro=distro).verdict == verdict
 
 
 def test_the_release_in_a_version_counts_before_the_host_s():
@@ -190,8 +224,8 @@ def test_advice_is_always_a_build_that_is_cleared_of_the_flaw(ecosystems, distro
 @pytest.mark.parametrize(
     ("cve", "build", "distro", "verdict", "fix"),
     [
-        ("CVE-2025-31133", "4:1.2.5-3.el9_6", None, NO, None),
-        ("CVE-2025-52881", "1.2.5-3.el9_6", None, NO, None),
+        ("CVE-2025-31133", "4:1.2.5-3.el9_6", "alma 9", NO, None),
+        ("CVE-2025-52881", "1.2.5-4.el9", None, MAYBE, None),
         ("CVE-2025-52565", "1.2.5-2", "AlmaLinux:9", YES, "4:1.2.5-3.el9_6"),
         ("CVE-2025-31133", "1.2.5-3.el9_6", "rhel:9", MAYBE, None),
         ("CVE-2025-31133", "1.1.7-0ubuntu1~22.04.2", None, YES, "1.3.3-0ubuntu1~22.04.2"),

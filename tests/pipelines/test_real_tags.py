@@ -69,3 +69,5 @@ def test_no_tag_without_the_fix_is_cleared_and_none_with_it_is_affected(shipped,
     assert fixed and flawed
     assert [tag for tag in sorted(flawed) if verdicts[tag] == "not_affected"] == []
     assert [tag for tag in sorted(fixed) if verdicts[tag] == "affected"] == []
+    if origin and not origin.startswith("v"):
+        assert [tag for tag in sorted({*verdicts} - flawed - fixed) if verdicts[tag] == "affected"] == []

@@ -215,3 +215,11 @@ def test_a_flaw_whose_attribution_turns_doubtful_keeps_its_fix_commit_proved(wor
     world.sync()
     assert "attribution" in {row["topic"] for row in world.rows("reviews")}
     assert world.row("check", "vmm", "1.0.2", "--all")["verdict"] == "not_affected"
+
+
+def test_a_number_with_no_tag_is_unknown_only_while_the_tags_are_fresh(world, time_passes):
+    world.services.repository = [repository_advisory()]
+    world.sync()
+    assert "no release of vmm has that number" in world.run("check", "vmm", "1.0.4", status=3).said
+    time_passes(10)
+    assert world.row("check", "vmm", "1.0.4", "--all", status=3)["verdict"] == "not_affected"

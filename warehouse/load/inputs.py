@@ -9,9 +9,10 @@ from warehouse.database import Database
 # No table of `core` is made from these. Any other table or column counts, so that a new one cannot be forgotten.
 _NOT_READ = ("notes", "incidents", "alerts", "channels", "deliveries", "events")
 _WITHOUT_LOOKS = {
-    # The day of an inventory's last reading tells for how long it was watched.
+    # The day of an inventory's last reading tells for how long it was watched, and that of the tags if they are fresh.
     "sources": "select * exclude (data_through, from_snapshot, attempted_at, error, cursor), "
-    f"if(starts_with(source, '{INVENTORY}:'), attempted_at::date, null) as read_on "
+    f"if(starts_with(source, '{INVENTORY}:'), attempted_at::date, null) as read_on, "
+    "if(starts_with(source, 'tags:'), data_through::date, null) as tags_through "
     "from raw.sources where data_through is not null",
     "inventory_hosts": "select * exclude (observed_at) from raw.inventory_hosts",
 }

@@ -50,11 +50,16 @@ def ask_distro(build: str, distro: str | None, claims: Sequence[DistroClaim]) ->
 
 def _standing(build: str, stated: str | None, claims: Sequence[DistroClaim]) -> Standing | None:
     family = rpm if rpm.is_rpm(build, stated) else deb
+    releases, recorded = family.releases_of(build, stated, claims), {claim.release for claim in claims}
     standings: list[Standing | None] = [
         family.standing(build, [claim for claim in claims if claim.release == release])
-        for release in sorted(family.releases_of(build, stated, claims))
+        for release in sorted(releases & recorded)
     ]
-    return standings[0] if len({each and each.is_affected for each in standings}) == 1 else None
+    if len({each and each.is_affected for each in standings}) != 1 or not (standing := standings[0]):
+        return None
+    # One release's record can raise the alarm, but clearing takes the word of all that the build may be from.
+    is_unsure = releases - recorded or (family is deb and deb.is_only_guessed(build, stated, standing.claim))
+    return None if is_unsure and not standing.is_affected else standing
 
 
 def _first_fix(

@@ -35,6 +35,14 @@ def releases_of(build: str, stated: str | None, claims: Sequence[DistroClaim]) -
     )
 
 
+def is_only_guessed(build: str, stated: str | None, claim: DistroClaim) -> bool:
+    """1.1.5-2 sorts above Debian 12's fix 1.1.5-1+deb12u1, but is no update of it: that would name the release too."""
+    fix_names_it, build_names_it = (
+        any(pattern.search(version) for pattern, _ in _RELEASE_IN_VERSION) for version in (claim.fixed or "", build)
+    )
+    return fix_names_it and not (stated or build_names_it or _lists(claim, build))
+
+
 def standing(build: str, claims: Sequence[DistroClaim]) -> Standing | None:
     """`claims` are those of one release."""
     claims = _of_its_source_package(build, claims)

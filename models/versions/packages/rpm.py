@@ -6,7 +6,7 @@ One release has several branches, each with its own fixes, so a higher number do
 import re
 from collections.abc import Sequence
 
-from models.versions.distro import RHEL_DISTROS, SUSE_DISTROS, DistroClaim, distro_of
+from models.versions.distro import RHEL_DISTROS, SUSE_DISTROS, DistroClaim, distro_of, release_name
 from models.versions.packages.order import compare, upstream_of, without_epoch
 from models.versions.packages.standing import Standing
 
@@ -15,6 +15,9 @@ _TAG = re.compile(
     r"(?:\.rhaos(?P<openshift>[0-9]+\.[0-9]+)(?:\.git[0-9a-f]+)?)?"
     r"\.(?P<module>module[+_])?el(?P<major>[0-9]+)(?:[._](?P<minor>[0-9]+))?(?(module).*)"
 )
+# AlmaLinux and Rocky Linux began with this major release, and mark the builds that they change: `.el9_6.alma.1`
+_FIRST_OF_THE_CLONES = 8
+_CLONE_IN_REVISION = re.compile(r"\.(alma|rocky)\b")
 _UNTAGGED = re.compile(r"[0-9][a-z0-9.~]*-[0-9]+(?:\.(?:rc)?[0-9]+)?")
 _SUSE_VERSION = re.compile(r"[0-9][a-z0-9.+~]*-[a-z0-9_]+(?:\.[0-9_]+)+")
 # The revision starts with the number of the code stream: 1.1.12-150000.61.2
@@ -28,14 +31,17 @@ def is_rpm(build: str, stated: str | None) -> bool:
 
 
 def releases_of(build: str, stated: str | None, claims: Sequence[DistroClaim]) -> set[str]:
-    """The releases with a record that the build may be from. `el9` names a release, but not the clone."""
+    """The releases that the build may be from. `el9` names a release, but not the clone."""
     recorded = {claim.release for claim in claims}
     if tag := _TAG.search(build):
-        clones = recorded & {f"{distro}:{tag['major']}" for distro in RHEL_DISTROS}
+        builders = RHEL_DISTROS if int(tag["major"]) >= _FIRST_OF_THE_CLONES else ("Red Hat",)
+        clones = {f"{distro}:{tag['major']}" for distro in builders}
         if stated:
             return clones & {stated}
         if tag["openshift"]:
             return clones & {f"Red Hat:{tag['major']}"}
+        if signed := _CLONE_IN_REVISION.search(build):
+            return clones & {release_name(f"{signed[1]} {tag['major']}")}
         return _clones_of_module(build, clones, claims) if tag["module"] else clones
     if stated and distro_of(stated) in RHEL_DISTROS:
         return recorded & {stated} if _UNTAGGED.fullmatch(build) else set()
