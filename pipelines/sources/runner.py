@@ -19,7 +19,6 @@ from models.flaws.future_dates import is_future
 from models.settings.schema import Settings
 from models.sources import Batch, Holdings, HostBatch, Source, SourceState, is_named_by
 from pipelines.clock import today, utc_now
-from pipelines.render import words
 from pipelines.sources.inventories import events_of_refusal
 from pipelines.sources.kind import Fetch, Kind, Stored
 from pipelines.sources.registry import KIND_NAMED, all_sources, in_rounds
@@ -164,7 +163,8 @@ def _store_hosts(database: Database, source: Source, batch: HostBatch) -> None:
     inventory = source.inventory or ""
     fleet.store_inventory(database, inventory, batch.hosts, utc_now(), replace=True, seen_at=batch.data_through)
     if notes := [*batch.notes, *fleet.doubtful_dates(database)]:
-        _LOG.warning("%s: %s", source.name, "; ".join(words.capped(notes, _MOST_NOTES)))
+        more = f"; and {len(notes) - _MOST_NOTES:,} more" if len(notes) > _MOST_NOTES else ""
+        _LOG.warning("%s: %s", source.name, "; ".join(notes[:_MOST_NOTES]) + more)
 
 
 def _store(database: Database, results: Sequence[_Result], before: Holdings) -> None:
