@@ -167,7 +167,8 @@ def table_rows(
 def _header(line: Line, columns_of: HeaderReader) -> Columns | None:
     columns = columns_of(list(map(column_name, line.cells)))
     if columns and (twice := [name for name in columns if name and columns.count(name) > 1]):
-        raise InputError(f"{line.place}: two columns stand for {twice[0]!r}")
+        first, second, *_ = (cell for cell, name in zip(line.cells, columns, strict=True) if name == twice[0])
+        raise InputError(f"{line.place}: two columns stand for {twice[0]!r}: is it {first!r} or {second!r}?")
     return columns
 
 

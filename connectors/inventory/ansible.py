@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from connectors.formats.dates import parse_moment
@@ -34,9 +34,9 @@ def printed_results(text: str) -> Iterator[Result]:
         yield line["adhoc"] or line["played"], decoder.raw_decode(text, line.end())[0] if line["has_result"] else {}
 
 
-def saved_results(document: dict[str, Any], host: str) -> Iterator[Result]:
+def saved_results(document: dict[str, Any], sole_host: Callable[[], str]) -> Iterator[Result]:
     if "plays" not in document:
-        yield host, document
+        yield sole_host(), document
         return
     for play in document["plays"]:
         for task in play["tasks"]:

@@ -1,9 +1,8 @@
-"""What Docker, Ansible and osquery print as JSON: one document, or many in a row."""
+"""What Docker, Podman, nerdctl, Ansible and osquery print as JSON: one document, or many in a row."""
 
 import json
 import re
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,17 +16,18 @@ from connectors.inventory.ansible import (
     printed_results,
     saved_results,
 )
-from connectors.inventory.docker import docker_components, is_docker_version
+from connectors.inventory.cluster_bom import cluster_hosts, is_cluster_bom
+from connectors.inventory.docker import daemon_packages, host_named_in, is_daemon_report
 from connectors.inventory.osquery import is_osquery, osquery_lines
-from connectors.inventory.packages import Package, hosts_in
+from connectors.inventory.packages import Package
 from connectors.inventory.table import TableReader
 from models.errors import InputError
 from models.fleet.hosts import Host
+from models.settings.carriers import Carrier
 
 _JSON_START = re.compile(r'(?:^|(?<=[}\]]))[ \t]*(?=\{\s*["}]|\[\s*[{\]])', re.MULTILINE)
 # Warnings, a comment or a code fence may come before the JSON.
 _WARNINGS = re.compile(r"(?:\s*(?:\[[A-Z ]*WARNING\]|WARNING|Cannot connect|```|//|[EIW]\d{4} ).*\n(?:[^\s{\[].*\n)*)*")
-_SUFFIX = re.compile(r"\.(?:json|txt|log)$", re.IGNORECASE)
 
 
 def is_document(head: str) -> bool:
@@ -35,7 +35,7 @@ def is_document(head: str) -> bool:
     return bool(RESULT_LINE.search(text) or _JSON_START.match(_WARNINGS.sub("", text, count=1).lstrip()))
 
 
-def read_document(text: str, table: TableReader) -> list[Host]:
+def read_document(text: str, table: TableReader, carriers: Mapping[str, Carrier]) -> list[Host]:
     path = table.path
     text = COLOUR.sub("", text)
     check_json_size(text)
@@ -43,7 +43,10 @@ def read_document(text: str, table: TableReader) -> list[Host]:
         if RESULT_LINE.search(text):
             packages = list(ansible_packages(printed_results(text)))
         elif all(map(is_osquery, documents := list(_documents(text, table)))):
-            return table.lines(osquery_lines(path, documents))
+            # osquery prints an empty list where no package fits the query.
+            return table.lines(osquery_lines(path, documents)) if any(documents) else table.packages(())
+        elif len(documents) == 1 and is_cluster_bom(documents[0]):
+            return cluster_hosts(documents[0], path, carriers, table.tell)
         else:
             packages = _packages(documents, table)
     except json.JSONDecodeError as error:
@@ -54,8 +57,7 @@ def read_document(text: str, table: TableReader) -> list[Host]:
         raise _not_known(path) from None
     if not packages:
         raise InputError(f"{path}: it lists no host")
-    hosts = hosts_in(path, packages, table.software, table.tell)
-    return [replace(host, observed_at=host.observed_at or table.modified_at) for host in hosts]
+    return table.packages(packages)
 
 
 def _documents(text: str, table: TableReader) -> Iterator[Any]:
@@ -76,22 +78,20 @@ def _tell_of_other_text(text: str, table: TableReader) -> None:
 
 
 def _packages(documents: list[Any], table: TableReader) -> list[Package]:
-    path, host = table.path, table.options.host or _SUFFIX.sub("", table.path.name)
     if all(map(is_ansible, documents)):
-        packages = list(ansible_packages(result for each in documents for result in saved_results(each, host)))
-    elif all(map(is_docker_version, documents)):
-        if len(documents) > 1:
-            raise InputError(f"{path}: holds several outputs of `docker version`, which name no host; give each a file")
-        packages = list(docker_components(documents[0], host))
-    else:
-        raise _not_known(path)
-    if not table.options.host and "plays" not in documents[0]:
-        table.tell(f"{path}: names no host, so it is called {host}; --host gives another name")
-    return packages
+        return list(ansible_packages(result for each in documents for result in saved_results(each, table.sole_host)))
+    if not all(map(is_daemon_report, documents)):
+        raise _not_known(table.path)
+    if len(documents) > 1 and not all(map(host_named_in, documents)):
+        raise InputError(f"{table.path}: holds several outputs, which do not all name their host; give each a file")
+    # --host wins, since many machines call themselves localhost.
+    is_told = table.options.host and len(documents) == 1
+    names = [(None if is_told else host_named_in(each)) or table.sole_host() for each in documents]
+    return [package for each, name in zip(documents, names, strict=True) for package in daemon_packages(each, name)]
 
 
 def _not_known(path: Path) -> InputError:
     return InputError(
-        f"{path}: this JSON is not as `kubectl get nodes`, `docker version`, osquery or Ansible's package_facts "
-        "writes it; for an SBOM, use `import sbom`"
+        f"{path}: this JSON is not as `kubectl get nodes`, Docker, Podman, nerdctl, osquery or Ansible's "
+        "package_facts writes it; for an SBOM, use `import sbom`"
     )

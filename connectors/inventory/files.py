@@ -2,7 +2,9 @@
 
 import io
 import re
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -12,41 +14,62 @@ from connectors.formats.workbook import COMPOUND_FILE, ZIP
 from connectors.inventory.documents import is_document, read_document
 from connectors.inventory.nodes import is_from_kubectl, read_nodes
 from connectors.inventory.options import InventoryOptions
+from connectors.inventory.package_lists import is_package_list, listed_packages
 from connectors.inventory.packages import Software
-from connectors.inventory.table import IsRelease, TableReader
+from connectors.inventory.table import Releases, TableReader, file_host
 from models.errors import InputError
 from models.fleet.hosts import Host
 from models.settings.schema import Settings
 
-__all__ = ["InventoryOptions", "inventory_files", "is_inventory", "read_hosts"]
+__all__ = ["InventoryOptions", "inventory_files", "is_inventory", "read_hosts", "read_inventory"]
 
 _HEAD_BYTES = 16_384
 # What the tools write near the start of their output. Ansible names its files after hosts, with no suffix.
 _SIGNS = re.compile(
-    r'"(?:apiVersion|Client|Server|ansible_facts|unreachable|failed|plays|hostIdentifier|rows|results)"\s*:'
-    r'|\A\s*\[\s*\{[^}]*"version"|(?:SUCCESS|FAILED!|UNREACHABLE!|\]) => \{'
+    r'"(?:apiVersion|Client|Server|ServerVersion|DriverStatus|ociRuntime|buildahVersion'
+    r'|ansible_facts|unreachable|failed|plays|hostIdentifier|rows|results)"\s*:|"aquasecurity:trivy:resource:'
+    r'|\A\s*\[\s*(?:\{[^}]*"version"|\]\s*\Z)|(?:SUCCESS|FAILED!|UNREACHABLE!|\]) => \{'
 )
 
 
-def inventory_files(paths: Iterable[Path], tell: Callable[[str], None]) -> list[Path]:
-    """Files as given, and the inventories below folders. `tell` hears of the folders' other files."""
+def inventory_files(path: Path, tell: Callable[[str], None]) -> list[Path]:
+    """A file as given, or the inventories below a folder. `tell` hears of the folder's other files."""
     files = []
-    for path in paths:
-        found = {each: each == path or is_inventory(each) for each in files_under([path])}
-        if not any(found.values()):
-            raise InputError(f"{path}: this folder holds no inventory files")
-        for each, is_read in found.items():
-            if is_read:
-                files.append(each)
-            else:
-                tell(f"{each}: not read, since it is no .csv, .tsv or .xlsx, nor the output of a known tool")
+    for each in files_under([path]):
+        if each == path or is_inventory(each):
+            files.append(each)
+        else:
+            tell(f"{each}: not read, since it is no .csv, .tsv or .xlsx, nor the output of a known tool")
+    if not files:
+        raise InputError(f"{path}: this folder holds no inventory files")
     return files
 
 
 def is_inventory(path: Path) -> bool:
     if path.suffix.lower() in (".csv", ".tsv", ".xlsx"):
         return not path.name.startswith("~$")  # Excel's lock on an open workbook
-    return bool(_SIGNS.search(decode(_head(path))))
+    head = decode(_head(path))
+    return bool(_SIGNS.search(head)) or is_package_list(head)
+
+
+def read_inventory(
+    files: list[Path],
+    settings: Settings,
+    options: InventoryOptions,
+    today: date,
+    tell: Callable[[str], None],
+    releases: Releases = lambda engine: (),
+) -> Iterator[tuple[Path, list[Host]]]:
+    """Each file with its hosts. `tell` hears of whatever is left out or in doubt."""
+    software = Software(settings)
+    folders_with = Counter(name for _, name in {(path.parent, file_host(path)) for path in files})
+    for path in files:
+        # Among several files, each is expected to be named after its host: `web-1.json`, or `web-1/packages.json`.
+        name = file_host(path) if folders_with[file_host(path)] == 1 else f"{path.parent.name}/{file_host(path)}"
+        with naming_the_file(path):
+            table = TableReader(path, software, options, today, tell, releases, modified_at(path))
+            hosts = _hosts(replace(table, expected_host=name) if len(files) > 1 else table, settings)
+        yield path, hosts
 
 
 def read_hosts(
@@ -55,12 +78,9 @@ def read_hosts(
     options: InventoryOptions,
     today: date,
     tell: Callable[[str], None],
-    is_release: IsRelease = lambda engine, version: None,
+    releases: Releases = lambda engine: (),
 ) -> list[Host]:
-    """`tell` hears of whatever is left out or in doubt."""
-    with naming_the_file(path):
-        table = TableReader(path, Software(settings), options, today, tell, is_release, modified_at(path))
-        return _hosts(table, settings)
+    return next(read_inventory([path], settings, options, today, tell, releases))[1]
 
 
 def _hosts(table: TableReader, settings: Settings) -> list[Host]:
@@ -72,9 +92,13 @@ def _hosts(table: TableReader, settings: Settings) -> list[Host]:
         with open_json(path) as file:
             return read_nodes(file, path, settings.carriers, options, tell)
     text = read_text(path)
-    if is_from_kubectl(text[:_HEAD_BYTES]):  # from a pipe
+    if is_from_kubectl(start := text[:_HEAD_BYTES]):  # from a pipe
         return read_nodes(io.StringIO(text), path, settings.carriers, options, tell)
-    return read_document(text, table) if is_document(text[:_HEAD_BYTES]) else table.csv(text)
+    if is_document(start):
+        return read_document(text, table, settings.carriers)
+    if is_package_list(start):
+        return table.packages(listed_packages(path, text, table.sole_host(), tell))
+    return table.csv(text)
 
 
 def _head(path: Path) -> bytes:

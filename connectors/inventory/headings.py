@@ -17,8 +17,8 @@ _HEADINGS = {
         # It takes the place of `engine` in a table that lists other software too.
         "package": "software software_name package package_name installed_software software_title product product_name "
         "application application_name component display_name",
-        "version": "version engine_version runtime_version software_version package_version installed_version "
-        "product_version application_version",
+        "version": "installed_version|version_installed|running_version version|current_version|engine_version|"
+        "runtime_version|software_version|package_version|product_version|application_version",
         "since": "since",
         "owner": "owner team support_group assignment_group owner_team owning_team managed_by_group owned_by "
         "managed_by team_name fleet_name",

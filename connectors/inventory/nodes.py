@@ -141,7 +141,7 @@ def _version(facts: Mapping[str, str], carrier: Carrier) -> str | None:
     """None if the node is not this carrier's."""
     version = None
     for field, pattern in carrier.node.items():
-        if not (found := re.search(pattern, facts.get(field, ""))):
+        if not (found := re.search(pattern, facts.get(field, ""), re.IGNORECASE)):  # Trivy writes lower case
             return None
         version = (found.groupdict().get("version") or "").strip() or version
     return (version or "unknown") if carrier.node else None

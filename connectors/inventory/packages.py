@@ -2,9 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
@@ -21,6 +20,8 @@ _MOST_NAMED = 8
 _LIBRARY_SOURCE = re.compile(r"(?:python|npm|atom)_packages|_(?:extensions|addons|plugins)\b")
 # dpkg goes on listing a removed package while its configuration files remain.
 _REMOVED = re.compile(r"config-files|not-installed")
+# What follows a label such as `spec:` or `go:` is the version of something else.
+_OTHER_VERSIONS = re.compile(r"\b(?!version:)[a-z]+:\s.*", re.IGNORECASE)
 
 
 class Package(NamedTuple):
@@ -36,6 +37,7 @@ class Software:
 
     def __init__(self, settings: Settings) -> None:
         self._engines = settings.engines
+        self.defaults = {name for name, carrier in settings.carriers.items() if carrier.certainty == "default"}
         self.by_name = engines_and_carriers_by_name(settings.engines, settings.carriers)
         self._of_package: dict[str, str | None] = {}
 
@@ -49,60 +51,64 @@ class Software:
             self._of_package[package] = self.named(bare) or next(packaged, None)
         return self._of_package[package]
 
-    def resembles(self, package: str) -> bool:
-        """Whether it may be a known name with a letter mistyped, or two swapped."""
-        text = plain(package)
-        candidates = [name for name in self.by_name if abs(len(name) - len(text)) <= 1]
-        if text in self.by_name:
-            return False
-        return bool(get_close_matches(text, candidates, 1, 0.85)) or sorted(text) in map(sorted, candidates)
+
+def reported_version(printed: str) -> str:
+    """The version in what a program prints for `--version`."""
+    words = _OTHER_VERSIONS.sub("", printed.strip().partition("\n")[0]).replace(",", " ").split()
+    return next((word for word in words[1:] or words if re.search(r"[0-9]\.[0-9]", word)), UNKNOWN)
 
 
 def full_version(version: str, release: str = "", epoch: str = "", source: str = "") -> str:
     """The version as the package manager writes it, which is how distros' records name a build."""
     if not version:
         return UNKNOWN
-    if release[:1].isdecimal() and "-" not in version:
-        version += f"-r{release}" if source == "apk" else f"-{release}"
+    if release.removeprefix("r")[:1].isdecimal() and "-" not in version:
+        version += f"-r{release.removeprefix('r')}" if source == "apk" else f"-{release}"
     return f"{epoch}:{version}" if epoch.isdecimal() and epoch.strip("0") and ":" not in version else version
 
 
 def hosts_in(path: Path, packages: Iterable[Package], software: Software, tell: Callable[[str], None]) -> list[Host]:
-    found: dict[str, list[Host]] = {}
-    others: dict[str, list[Host]] = {}
+    """A host whose packages show no engine is kept, as unknown: an engine can be installed without a package."""
+    # Each host's engines and carriers, and whether each is a copy under another name, such as `buildkit-runc`.
+    found: dict[str, list[tuple[Host, bool]]] = {}
+    first_rows: dict[str, Host] = {}
+    silent: dict[str, None] = {}
+    left_out: Counter[str] = Counter()
     for host, source, status in packages:
-        kept = found.setdefault(host.name, [])
+        first_rows.setdefault(host.name, host)
         is_program = not _LIBRARY_SOURCE.search(source) and not _REMOVED.search(status)
         if not host.engine:
-            kept.append(replace(host, engine=UNIDENTIFIED, version=UNKNOWN))
+            silent[host.name] = None
         elif is_program and (engine := software.of_package(host.engine)):
-            kept.append(replace(host, engine=engine))
+            is_copy = not software.named(host.engine.partition(":")[0])
+            found.setdefault(host.name, []).append((replace(host, engine=engine), is_copy))
         else:
-            others.setdefault(host.name, []).append(host)
-    if silent := [name for name, kept in found.items() if any(host.engine == UNIDENTIFIED for host in kept)]:
-        tell(f"{path}: imported as unknown, since they did not answer or name what they run: {_some(silent)}")
-    if left_out := Counter(each.engine for listed in others.values() for each in listed):
+            left_out[host.engine] += 1
+    if silent:
+        tell(f"{path}: imported as unknown, since they did not answer or name what they run: {_some(list(silent))}")
+    if left_out:
         names = _some(list(left_out))
         tell(f"{path}: left out {left_out.total():,} of the packages, as neither engine nor carrier: {names}")
-    for name, (first, *more) in others.items():
-        # A host with a single entry was typed by a person, not listed by a package manager.
-        if not found[name] and not more and software.resembles(first.engine):
-            tell(f"{path}: {name} is imported as unknown, since {first.engine!r} may be a misspelt engine")
-            found[name].append(replace(first, engine=UNIDENTIFIED, version=UNKNOWN))
-    if without := [name for name, kept in found.items() if not kept]:
+    if without := [name for name in first_rows if name not in found and name not in silent]:
         tell(
-            f"{path}: no engine is listed for {len(without):,} of {len(found):,} hosts, which are not imported: "
-            f"{_some(without)}. Such a list does not show an engine that was installed without a package."
+            f"{path}: no engine is listed for {len(without):,} of {len(first_rows):,} hosts, which are imported as "
+            f"unknown: {_some(without)}. `pinlag export collector` finds an engine that has no package."
         )
-    return [host for kept in found.values() for host in _installations(kept)]
+    unknown = [replace(first_rows[name], engine=UNIDENTIFIED, version=UNKNOWN) for name in (*silent, *without)]
+    return [host for listed in found.values() for host in _installations(listed, software)] + unknown
 
 
-def _installations(hosts: list[Host]) -> Iterable[Host]:
+def _installations(listed: list[tuple[Host, bool]], software: Software) -> Iterator[Host]:
     """Each version of an engine on one host is judged, from the second on under the name `host#2`."""
+    has_default = any(host.engine in software.defaults for host, _ in listed)
     copies: Counter[str] = Counter()
-    for _, host in sorted({(host.engine, host.version): host for host in hosts}.items()):
-        copies[host.engine] += 1
-        yield host if copies[host.engine] == 1 else replace(host, name=f"{host.name}#{copies[host.engine]}")
+    seen = set()
+    for host, is_copy in sorted(listed, key=lambda each: (each[0].engine, each[1], each[0].version)):
+        if (host.engine, host.version) not in seen:
+            seen.add((host.engine, host.version))
+            # Under the host's own name, another program's runc would be taken for Docker's or containerd's.
+            copies[host.engine] = max(copies[host.engine] + 1, 2 if is_copy and has_default else 1)
+            yield host if copies[host.engine] == 1 else replace(host, name=f"{host.name}#{copies[host.engine]}")
 
 
 def _some(names: list[str]) -> str:

@@ -1,7 +1,9 @@
 """Finds the engines and carriers in a CycloneDX or SPDX document in JSON."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Container, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -10,7 +12,8 @@ from urllib.parse import parse_qs, quote
 from packageurl import PackageURL
 
 from connectors import limits
-from connectors.formats.files import naming_the_file, parse_json, read_text
+from connectors.formats.files import files_under, naming_the_file, parse_json, read_text
+from connectors.inventory.cluster_bom import cluster_hosts, is_cluster_bom
 from models.errors import InputError
 from models.fleet.hosts import Host
 from models.settings.carriers import Carrier
@@ -20,14 +23,19 @@ from models.versions.distro import release_name
 from models.versions.ranges import says_nothing
 from models.versions.spelling import parse_spelling
 
+SBOM_SUFFIXES = (".json",)
 _SYSTEM_TYPES = ("deb", "rpm", "apk", "alpm", "nix", "conda", "ebuild", "portage", "opkg", "yocto", "brew", "snap")
+# These install beside the system, where no daemon looks for its runtime.
+_ADD_ON_TYPES = ("conda", "brew", "snap")
 _SYSTEM_FOLDERS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin")
+_PATH_FOLDERS = (*_SYSTEM_FOLDERS, "/usr/local/bin", "/usr/local/sbin")
 # Anybody can publish under any name in these registries.
 _LANGUAGE_TYPES = (
     *("golang", "cargo", "npm", "pypi", "gem", "maven", "nuget", "composer", "hex", "pub", "cran", "cpan"),
     *("cocoapods", "swift", "hackage", "luarocks", "opam", "conan", "huggingface", "githubactions"),
 )
 _MAJOR_VERSION = re.compile(r"/v[0-9]+$")
+_DIGEST = re.compile(r"sha[0-9]+:[0-9a-f]+")
 _PURL_TYPE = re.compile(r"pkg:/*([\w.+-]+)/")
 
 
@@ -73,11 +81,32 @@ class _Component:
         return f"{self.name or self.purl_path} {self.version}".strip()
 
 
+def read_sboms(
+    path: Path, engines: Mapping[str, Engine], carriers: Mapping[str, Carrier], name: str | None = None
+) -> Iterator[tuple[Path, Sbom]]:
+    """Of a file or a folder. Different builds that have one name, such as an image's tags, are named by their files."""
+    sboms = {file: read_sbom(file, engines, carriers, name) for file in files_under([path], SBOM_SUFFIXES)}
+    builds = Counter(subject for subject, _ in {(each.subject, frozenset(each.hosts)) for each in sboms.values()})
+    for file, sbom in sboms.items():
+        if name or builds[sbom.subject] == 1 or any(host.listed_by == "nodes" for host in sbom.hosts):
+            yield file, sbom
+        else:
+            own = file.relative_to(path).with_suffix("").as_posix().removesuffix(".cdx").removesuffix(".spdx")
+            hosts = [replace(host, name=own + host.name.removeprefix(sbom.subject)) for host in sbom.hosts]
+            yield file, replace(sbom, subject=own, hosts=hosts)
+
+
 def read_sbom(
     path: Path, engines: Mapping[str, Engine], carriers: Mapping[str, Carrier], name: str | None = None
 ) -> Sbom:
-    with naming_the_file(path):
-        subject, components, subject_purl = _read(path)
+    with naming_the_file(path), _well_formed(path):
+        document = parse_json(read_text(path), path)
+        document = document.get("predicate", document)
+        limits.check_count(_count_of_entries(document), limits.SBOM_COMPONENTS, "components")
+        (subject, components), subject_purl = _contents(document), _subject_purl(document)
+        if is_cluster_bom(document):
+            notes: list[str] = []
+            return Sbom("the cluster", cluster_hosts(document, path, carriers, notes.append), [], notes)
     subject = name or str(subject or path.name.split(".")[0])
     notes = [] if any(each.label for each in components) else [f"{path} lists no component."]
     sbom = Sbom(subject, [], [], notes, subject_purl)
@@ -86,11 +115,13 @@ def read_sbom(
     defaults = {each: carriers[each] for each in carriers if carried[each] and carriers[each].certainty == "default"}
     for each, engine in engines.items():
         installed = _distinct(runtimes[each])
-        # A default never clears its engine, and says more than a file with no version does.
+        # A carrier's default, such as Docker's runc, says more than a file with no version does.
         has_default = any(each in carrier.engines for carrier in defaults.values())
-        if not (installed or has_default) and (files := _bare_binaries(components, engine.binaries)):
+        is_told = _is_listed(installed, each, engine) or any(one.purl_type in _SYSTEM_TYPES for one in installed)
+        located = {path for one in installed for path in one.locations}
+        if not (is_told or has_default) and (files := _bare_binaries(components, engine.binaries, located)):
             sbom.notes.append(f"The SBOM gives no version for the {each} in {files}; `pinlag audit` can tell.")
-            installed = [_file(each)]
+            installed = _distinct([*installed, _file(each)])
         _add_hosts(sbom, each, installed)
     engine_hosts = list(sbom.hosts)
     for each, carrier in carriers.items():
@@ -107,12 +138,10 @@ def read_sbom(
     return sbom
 
 
-def _read(path: Path) -> tuple[str | None, list[_Component], str | None]:
-    document = parse_json(read_text(path), path)
+@contextmanager
+def _well_formed(path: Path) -> Iterator[None]:
     try:
-        document = document.get("predicate", document)
-        limits.check_count(_count_of_entries(document), limits.SBOM_COMPONENTS, "components")
-        return *_contents(document), _subject_purl(document)
+        yield
     except (AttributeError, KeyError, TypeError):
         raise InputError(f"{path}: not a well-formed CycloneDX or SPDX document in JSON") from None
 
@@ -141,20 +170,19 @@ def _runtimes(sbom: Sbom, components: list[_Component], name: str, engine: Engin
 
 
 def _is_listed(runtimes: list[_Component], name: str, engine: Engine) -> bool:
-    """The engine is there under its own name, and not only as a copy such as `buildkit-runc`."""
+    """Whether a daemon would find the engine: not only a copy such as `buildkit-runc`, or one in a tool's folder."""
     return any(
-        not all_names(name, engine).isdisjoint(map(plain, each.short_names))
+        each.purl_type not in _ADD_ON_TYPES and not all_names(name, engine).isdisjoint(map(plain, each.short_names))
         if each.purl_type in _SYSTEM_TYPES or not each.locations
-        else any(path.name in engine.binaries for path in each.locations)
+        else any(path.name in engine.binaries and str(path.parent) in _PATH_FOLDERS for path in each.locations)
         for each in runtimes
     )
 
 
-def _bare_binaries(components: list[_Component], binaries: Sequence[str]) -> str:
+def _bare_binaries(components: list[_Component], binaries: Sequence[str], but: Container[object] = ()) -> str:
     paths = ((each, PurePosixPath("/", each.name)) for each in components if each.is_file and not each.is_excluded)
-    return ", ".join(
-        sorted({e.label for e, path in paths if path.name in binaries and path.parent.name.endswith("bin")})
-    )
+    named = ((each, path) for each, path in paths if path.name in binaries and path not in but)
+    return ", ".join(sorted({each.label for each, path in named if path.parent.name.endswith("bin")}))
 
 
 def _carrier_versions(sbom: Sbom, components: list[_Component], name: str, carrier: Carrier) -> list[_Component]:
@@ -205,7 +233,7 @@ def _subject_purl(document: dict[str, Any]) -> str | None:
 
 
 def _file(name: str | None) -> _Component:
-    return replace(_component(name, None, None, None, []), is_file=True)
+    return _component(name, None, None, "file", [])
 
 
 def _main_modules(entries: list[dict[str, Any]], dependencies: list[dict[str, Any]]) -> dict[str, list[str]]:
@@ -225,10 +253,10 @@ def _cyclonedx(entries: list[dict[str, Any]], built_into: dict[str, list[str]]) 
         paths += built_into.get(entry.get("bom-ref", ""), [])
         modules = (each.get("value") for each in entry.get("properties") or [] if each["name"].endswith(":mainModule"))
         is_binary = entry.get("type") == "application" and "/" in (entry.get("name") or "")
+        purpose = "file" if is_binary and not (entry.get("version") or entry.get("purl")) else entry.get("type")
         yield replace(
-            _component(entry.get("name"), entry.get("version"), entry.get("purl"), entry.get("type"), paths),
+            _component(entry.get("name"), entry.get("version"), entry.get("purl"), purpose, paths),
             main_module=next(modules, None) or "",
-            is_file=entry.get("type") == "file" or (is_binary and not (entry.get("version") or entry.get("purl"))),
             is_excluded=entry.get("scope") == "excluded",
         )
         yield from _cyclonedx(entry.get("components") or [], built_into)
@@ -254,7 +282,9 @@ def _component(name: Any, version: Any, purl: str | None, purpose: str | None, p
     package = _package_url(address)
     stated = str(version or (package and package.version) or "")
     distro = "".join(parse_qs(qualifiers).get("distro", []))
-    known = "" if says_nothing(stated) or stated in ("NOASSERTION", "(devel)") else stated
+    # syft names a scanned file or image by its digest, which is no release of anything.
+    is_digest = bool(_DIGEST.fullmatch(stated))
+    known = "" if is_digest or says_nothing(stated) or stated in ("NOASSERTION", "(devel)") else stated
     return _Component(
         name=str(name or ""),
         version=known,
@@ -265,6 +295,7 @@ def _component(name: Any, version: Any, purl: str | None, purpose: str | None, p
         distro=release_name(distro) or distro or None,
         purpose=(purpose or "").lower(),
         locations=tuple(PurePosixPath("/", each) for each in paths if each),
+        is_file=is_digest or (purpose or "").lower() == "file",
     )
 
 

@@ -1,8 +1,8 @@
 """Inventories and lists of packages as tables: CSV, a workbook's sheets, or rows in JSON."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from pathlib import Path
 
@@ -11,14 +11,17 @@ from connectors.formats.tables import Columns, Line, TableRow, csv_lines, dates_
 from connectors.formats.workbook import StoredDate, StoredNumber, UncomputedFormula, read_sheets
 from connectors.inventory.headings import columns_of
 from connectors.inventory.options import InventoryOptions
-from connectors.inventory.packages import UNKNOWN, Package, Software, full_version, hosts_in
+from connectors.inventory.packages import UNIDENTIFIED, UNKNOWN, Package, Software, full_version, hosts_in
 from models.errors import InputError
-from models.fleet.hosts import Host
+from models.fleet.hosts import Host, casefolded
 from models.versions.distro import release_name
 
-# Takes an engine and a version. None if the engine's releases are not at hand.
-IsRelease = Callable[[str, str], bool | None]
+# An engine's releases, or none if they are not at hand.
+Releases = Callable[[str], Collection[str]]
 
+_SUFFIX = re.compile(r"\.(?:json|txt|log|csv|tsv|xlsx|list|out)$", re.IGNORECASE)
+_OF_PACKAGES = re.compile(r"\||\b(?:arch|source|package|software)\b", re.IGNORECASE)
+_TWO_PARTS = re.compile(r"[0-9]+\.[0-9]+")
 _DECIMAL_COMMA = re.compile(r"[0-9]+,[0-9]+")
 # 1/2/2006, 01.02.2006 or 1-Feb: what a spreadsheet makes of 1.2.6 or 1.2.
 _DATE = re.compile(r"\d\d?/\d\d?/\d{2,4}|\d\d\.\d\d\.(?:19|20)\d\d|\d\d?[-. ]+[A-Z][a-z]{2}|[A-Z][a-z]{2}[-. ]+\d\d")
@@ -33,21 +36,52 @@ class TableReader:
     options: InventoryOptions
     today: date
     tell: Callable[[str], None]
-    is_release: IsRelease
+    releases: Releases
     modified_at: datetime
+    # What the file's host is called in a folder, where that needs no remark.
+    expected_host: str | None = None
+
+    def sole_host(self) -> str:
+        """The name of the host, for a file that names none."""
+        if name := self.options.host or self.expected_host:
+            return name
+        self.tell(f"{self.path}: names no host, so it is called {file_host(self.path)}; --host gives another name")
+        return file_host(self.path)
+
+    def packages(self, packages: Iterable[Package]) -> list[Host]:
+        """With no package at all, the file's one host is unknown."""
+        hosts = hosts_in(self.path, packages, self.software, self.tell)
+        hosts = hosts or [Host(self.sole_host(), UNIDENTIFIED, UNKNOWN)]
+        return [host if host.observed_at else replace(host, observed_at=self.modified_at) for host in hosts]
 
     def csv(self, text: str) -> list[Host]:
-        return self.lines(csv_lines(self.path, text, self._columns))
+        rows = self._required_rows(csv_lines(self.path, text, self._columns))
+        # `name,version` may be a table of hosts that lacks its engines. osquery's CSV has bars, or more columns.
+        is_of_packages = bool(_OF_PACKAGES.search(text[:1000]))
+        if rows and not is_of_packages and not self.options.host and not any(map(self._names_something, rows)):
+            raise self._no_header()
+        for row in rows:
+            # A CSV does not show whether it has been through a spreadsheet.
+            if _TWO_PARTS.fullmatch(version := row.cells["version"].replace(",", ".")):
+                row.cells["version"] = StoredNumber(version)
+        return self._hosts(rows)
 
     def lines(self, lines: Iterable[Line]) -> list[Host]:
+        return self._hosts(self._required_rows(lines))
+
+    def _required_rows(self, lines: Iterable[Line]) -> list[TableRow]:
         if (rows := self._rows(lines)) is None:
             raise self._no_header()
-        return self._hosts(rows)
+        return rows
+
+    def _names_something(self, row: TableRow) -> bool:
+        return "name" in row.cells or bool(self._engine(row))
 
     def workbook(self) -> list[Host]:
         """Hiding a host does not patch it, so hidden rows and sheets are read too."""
         tables = [(sheet, self._rows(sheet.lines)) for sheet in read_sheets(self.path) if sheet.lines]
-        if all(rows is None for _, rows in tables):
+        every_row = (row for _, rows in tables for row in rows or ())
+        if not any(self.options.host or self._names_something(row) for row in every_row):
             raise self._no_header()
         names_hosts = any("name" in rows[0].cells for _, rows in tables if rows)
         visible: list[TableRow] = []
@@ -86,11 +120,11 @@ class TableReader:
     def _hosts(self, rows: list[TableRow]) -> list[Host]:
         if not rows:
             raise InputError(f"{self.path}: no rows below the header")
-        if not self.options.host and all("name" not in row.cells for row in rows):
-            if not any(map(self._engine, rows)):
-                raise self._no_header()
-            self.tell(f"{self.path}: names no host, so it is called {self.path.stem}; --host gives another name")
-        elif self.options.host and "name" in rows[0].cells:
+        if unnamed := [row for row in rows if "name" not in row.cells]:
+            name = self.sole_host()
+            while unnamed:
+                unnamed.pop().cells["name"] = name
+        elif self.options.host:
             self.tell(f"{self.path}: --host is not used, since the file names its hosts")
         for row in rows:
             _refuse_formulas(row)
@@ -102,7 +136,7 @@ class TableReader:
         for row in (row for row in _drained(rows) if "engine" in row.cells):
             host = self._host(row, self._required_engine(row), dates)
             earlier, place = hosts.setdefault((host.name, host.engine), (host, row.place))
-            if earlier != host:
+            if earlier is not host and casefolded(earlier) != casefolded(host):
                 line = place.removeprefix(f"{self.path}, ")
                 raise InputError(
                     f"{row.place}: {host.name!r} is listed with {host.engine} on {line} too, "
@@ -128,7 +162,7 @@ class TableReader:
     def _host(self, row: TableRow, engine: str, dates: Mapping[str, date]) -> Host:
         stated, system = row.value("distro"), f"{row.cells.get('os', '')} {row.cells.get('os_version', '')}".strip()
         return Host(
-            str(row.cells.get("name") or self.options.host or self.path.stem),
+            str(row.cells["name"]),
             engine,
             self._version(row),
             dates.get(row.cells.get("since", "")),
@@ -142,27 +176,38 @@ class TableReader:
         version = row.cells["version"]
         if not (engine := self._engine(row)):
             return version
-        advice = "it is imported as unknown. Format the column as text, and type the version again"
         if isinstance(version, StoredDate) or _DATE.fullmatch(version):
-            self.tell(f"{row.place}: a spreadsheet has turned the version into the date {version}, so {advice}")
+            self.tell(
+                f"{row.place}: a spreadsheet has turned the version into the date {version}, so it is imported as "
+                "unknown. Format the column as text, and type the version again"
+            )
             return UNKNOWN
+        if isinstance(version, StoredNumber) and (readings := _readings(version, self.releases(engine))) != version:
+            self.tell(
+                f"{row.place}: {version} may have lost digits, so it is judged as {readings}. "
+                "If it is exact, write it with a v in front"
+            )
+            return readings
         if _DECIMAL_COMMA.fullmatch(version):  # a spreadsheet took 44.0 for a number
             version = version.replace(",", ".")
-        if isinstance(version, StoredNumber) and self._may_have_lost_a_zero(engine, version):
-            self.tell(
-                f"{row.place}: the version is stored as a number, and may be {version} or {version}0, so {advice}"
-            )
-            return f"{version} or {version}0"
         if "package" in row.cells:
             return full_version(str(version), row.cells.get("release", ""), row.cells.get("epoch", ""))
         return str(version)
 
-    def _may_have_lost_a_zero(self, engine: str, number: str) -> bool:
-        if "." not in number:
-            return False
-        is_release = self.is_release(engine, f"{number}0")
-        # With no releases to go by, 1.10 is likely and 1.140 is not.
-        return number[-2] == "." if is_release is None else is_release
+
+def _readings(number: str, releases: Collection[str]) -> str:
+    """What a number may stand for: a spreadsheet turns 1.20 into 1.2, and 1.1 may be all that is left of 1.14.3."""
+    if "." not in number:
+        return number
+    if number not in releases and {each for each in releases if each.startswith(number)} - {f"{number}.0"}:
+        return f"{number}*"
+    # With no releases to go by, 1.10 is likely and 1.140 or 44.00 is not.
+    has_lost_a_zero = f"{number}0" in releases if releases else re.search(r"\.[1-9]$", number)
+    return f"{number} or {number}0" if has_lost_a_zero else number
+
+
+def file_host(path: Path) -> str:
+    return _SUFFIX.sub("", path.name)
 
 
 def _drained(rows: list[TableRow]) -> Iterator[TableRow]:

@@ -9,6 +9,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from connectors.inventory.docker import Program, programs_in_version
+from connectors.inventory.packages import reported_version
 from models.settings.carriers import Carrier
 from models.settings.names import carrier_names, is_package_of, plain
 from models.settings.watchlist import Engine
@@ -18,9 +20,8 @@ from models.versions.spelling import parse_spelling
 _COMMAND_SECONDS = 10
 # The carrier with this program says which engines a Docker daemon runs.
 _DOCKER_DAEMON = "dockerd"
-# What follows a label such as `spec:` or `go:` is the version of something else.
-_OTHER_VERSIONS = re.compile(r"\b(?!version:)[a-z]+:\s.*", re.IGNORECASE)
 _NO_VERSION = "it could not be run, or printed no version"
+_NO_DAEMON = "Docker is installed, but its daemon did not answer; it may be stopped, or closed to this user"
 _LIBRARY_FOLDERS = ("/usr/lib", "/usr/lib64", "/usr/local/lib", "/usr/local/lib64", "/opt/homebrew/lib")
 
 
@@ -38,17 +39,26 @@ class Installation:
 
 def find_installations(engines: Mapping[str, Engine], carriers: Mapping[str, Carrier]) -> list[Installation]:
     found = []
+    # The version and commit of each program that tells both.
+    builds = set()
     for name, engine in engines.items():
-        files = {
-            path.resolve(): _reported_version(path) for binary in engine.programs(name) for path in _programs(binary)
-        }
-        if engine.is_library:
-            files |= {path: path.name.partition(".so.")[2] or "unknown" for path in _libraries(name)}
-        found += [_installation(name, engine, path, version) for path, version in files.items()]
-    labels = {(each.engine, label) for each in found if (label := parse_spelling(each.version).label)}
-    # Docker's runc is usually one of those above.
-    in_docker = _in_docker(engines, carriers)
-    found += [each for each in in_docker if (each.engine, parse_spelling(each.version).label) not in labels]
+        programs = (path for binary in engine.programs(name) for path in _programs(binary))
+        for path, printed in {path.resolve(): _output(path, "--version") for path in programs}.items():
+            found.append(_installation(name, engine, path, version := reported_version(printed)))
+            builds |= {(name, version, commit) for commit in re.findall(r"(?m)^commit: *(\S+)", printed)}
+        for path in _libraries(name) if engine.is_library else ():
+            found.append(_installation(name, engine, path, path.name.partition(".so.")[2] or "unknown"))
+    # Docker's runc is usually one of those above. The same number does not show that: a distro patches its build.
+    versions = {(each.engine, each.version) for each in found if each.version != "unknown"}
+    if (in_docker := _in_docker()) is None:
+        daemons = (each for each in carriers.values() if _DOCKER_DAEMON in each.binaries)
+        hidden = {name: None for each in daemons for name in each.engines if name in engines}
+        found += [Installation(name, "docker", "unknown", problem=_NO_DAEMON) for name in hidden]
+    found += [
+        Installation(each.name, "docker", each.build)
+        for each in in_docker or ()
+        if each.name in engines and each[:3] not in builds and (each.name, each.build) not in versions
+    ]
     observed = {each.engine for each in found if each.version != "unknown"}
     for name, carrier in carriers.items():
         # An engine's own version replaces a default, but an exact carrier runs a copy of its own.
@@ -92,11 +102,6 @@ def _output(*command: str | Path) -> str:
     return done.stdout.strip()
 
 
-def _reported_version(program: Path, argument: str = "--version") -> str:
-    words = _OTHER_VERSIONS.sub("", _output(program, argument).split("\n")[0]).replace(",", " ").split()
-    return next((word for word in words[1:] or words if re.search(r"[0-9]\.[0-9]", word)), "unknown")
-
-
 def _installation(name: str, engine: Engine, path: Path, reported: str) -> Installation:
     package, version = _owning_package(path)
     # containerd.io ships runc under containerd's version, which says nothing of runc.
@@ -110,7 +115,7 @@ def _installation(name: str, engine: Engine, path: Path, reported: str) -> Insta
 
 def _carrier_installation(name: str, carrier: Carrier, path: Path) -> Installation:
     package, packaged = _owning_package(path.resolve())
-    version = _reported_version(path, carrier.version_argument)
+    version = reported_version(_output(path, carrier.version_argument))
     if version == "unknown" and plain(package) in carrier_names(name, carrier):
         version = packaged
     return Installation(
@@ -142,18 +147,12 @@ def _distro() -> str | None:
     return release_name(stated) or stated
 
 
-def _in_docker(engines: Mapping[str, Engine], carriers: Mapping[str, Carrier]) -> list[Installation]:
+def _in_docker() -> list[Program] | None:
+    """What the local daemon runs. None if it does not answer."""
     is_remote = not (os.environ.get("DOCKER_HOST") or "unix:").startswith("unix:")
     if is_remote or not _programs("docker"):
         return []
     try:
-        server = json.loads(_output("docker", "version", "--format", "{{json .}}"))["Server"]
-        versions = {str(each["Name"]): str(each["Version"]) for each in server["Components"]}
-    except (KeyError, TypeError, ValueError):
-        problem = "Docker is installed, but its daemon did not answer; it may be stopped, or closed to this user"
-        return [
-            Installation(name, "docker", "unknown", problem=problem)
-            for name in engines
-            if any(_DOCKER_DAEMON in each.binaries and name in each.engines for each in carriers.values())
-        ]
-    return [Installation(name, "docker", version) for name, version in versions.items() if name in engines]
+        return list(programs_in_version(json.loads(_output("docker", "version", "--format", "{{json .}}")))) or None
+    except (AttributeError, KeyError, TypeError, ValueError):
+        return None

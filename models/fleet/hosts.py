@@ -1,6 +1,6 @@
 """The hosts that users run."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from typing import Literal
@@ -35,21 +35,38 @@ class Host(_Listed):
     subject_purl: str | None = field(default=None, compare=False)
 
 
-def add_hosts(inventory: dict[tuple[str, str], Host], hosts: Iterable[Host], file: str) -> None:
-    """Adds one file's hosts to those of an inventory's other files. Two files may each tell a part of a host."""
+def merged(files: Iterable[tuple[object, Iterable[Host]]], default_owner: str | None = None) -> list[Host]:
+    """One inventory from each file's name and hosts. Two files may each tell a part of a host."""
+    inventory: dict[tuple[str, str], Host] = {}
+    for file, hosts in files:
+        for host in hosts:
+            held = inventory.setdefault((host.name, host.engine), host)
+            if held is host:
+                continue
+            inventory[host.name, host.engine] = _completed(held, host)
+            if casefolded(_completed(held, host)) != casefolded(_completed(host, held)):
+                raise InputError(f"{file}: {host.name!r} has other values in another file of the inventory")
+    return list(_with_owners(inventory.values(), default_owner))
+
+
+def _with_owners(hosts: Collection[Host], default: str | None) -> Iterator[Host]:
+    """Owners that differ only in case are one, under the first spelling. `default` is for hosts that name none."""
+    named = {host.name: host.owner for host in hosts if host.owner} if default else {}
+    spellings: dict[str, str] = {}
     for host in hosts:
-        held = inventory.setdefault((host.name, host.engine), host)
-        if held is host:
-            continue
-        inventory[host.name, host.engine] = _completed(held, host)
-        if _completed(held, host) != _completed(host, held):
-            raise InputError(f"{file}: {host.name!r} has other values in another file of the inventory")
+        if owner := host.owner or named.get(host.name.partition("#")[0], default):
+            owner = spellings.setdefault(owner.casefold(), owner)
+        yield host if owner == host.owner else replace(host, owner=owner)
+
+
+def casefolded(host: Host) -> Host:
+    return replace(host, owner=host.owner and host.owner.casefold())
 
 
 def _completed(host: Host, other: Host) -> Host:
     """With the other's values where it has none, and the later of their times."""
     values = {name: getattr(host, name) or getattr(other, name) for name in Host.__slots__}
-    return replace(host, **values | {"observed_at": latest([host.observed_at, other.observed_at])})
+    return replace(host, **values, observed_at=latest([host.observed_at, other.observed_at]))
 
 
 def latest(times: Iterable[datetime | None]) -> datetime | None:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from datetime import date
+from fnmatch import fnmatch
 from typing import Literal
 
 from models.versions import bounds
@@ -37,7 +38,17 @@ def unplaced(why: str) -> Placement:
 
 
 def place(lineage: Lineage, pinned: str, today: date) -> Placement:
+    if readings := _readings(lineage, pinned):
+        return Placement("release", readings[0], f"{pinned} may be any release that it fits", readings)
     return with_stated_release(lineage, pinned, _place(lineage, parse_spelling(pinned), int(f"{today:%Y%m%d}")))
+
+
+def _readings(lineage: Lineage, pinned: str) -> Bounds:
+    """The releases that fit a table's cell which may have lost digits, imported as `1.2 or 1.20` or as `1.1*`."""
+    if not re.fullmatch(r"[0-9.]+(?:\*| or [0-9.]+)", pinned):
+        return ()
+    stable = (each for each in lineage.known_versions if each.is_stable)
+    return tuple(each for each in stable if any(fnmatch(str(each), pattern) for pattern in pinned.split(" or ")))
 
 
 def with_stated_release(lineage: Lineage, pinned: str, placement: Placement) -> Placement:

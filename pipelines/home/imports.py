@@ -1,9 +1,12 @@
-"""Loads users' files. Each import reads everything first, so that a bad file changes nothing."""
+"""Loads users' files. Each import reads everything first, and is stored whole or not at all."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from uuid import uuid4
+
+import duckdb
 
 from connectors import limits
 from connectors.advisories.files import SUFFIXES, records_in
@@ -14,20 +17,27 @@ from connectors.surface.measurements import Defaults, read_surface
 from models.advisories.attribution import may_concern
 from models.advisories.record import Advisory
 from models.errors import InputError
-from models.fleet.hosts import Host, add_hosts
+from models.fleet.hosts import Host
 from models.fleet.measurements import Measurement
 from models.fleet.shrinkage import has_shrunk
 from models.settings.names import engines_by_name, is_mentioned, plain
 from models.settings.schema import Settings
 from models.sources import IMPORTED, INVENTORY, Quarantined, RawRecord, Source
 from pipelines.clock import utc_now
-from pipelines.home.importing import importing
 from pipelines.home.paths import Workspace
 from pipelines.home.reading import reading
+from pipelines.home.refresh import say_waiting, updating
 from pipelines.home.snapshot import newer_records, store_snapshot
+from warehouse.database import Database
 from warehouse.events import Event, store_events
+from warehouse.files import Files
 from warehouse.load import fleet, raw
+from warehouse.published import read_only
 from warehouse.read import evidence
+from warehouse.store import locked
+
+_LAST_IMPORT = "last_import"
+_NOTHING = "Nothing was imported."
 
 
 @dataclass
@@ -105,7 +115,7 @@ def import_advisories(workspace: Workspace, settings: Settings, files: AdvisoryF
     for _, record, advisory in AdvisoryFiles(sorted({p for each in wanted for p in passed_over.get(each, ())})):
         if not wanted.isdisjoint(advisory.ids):
             keep(record, advisory)
-    with importing(workspace, settings) as database:
+    with _importing(workspace, settings) as database:
         held = raw.held_batches(database)[IMPORTED].records
         raw.store_records(database, IMPORTED, newer_records(kept, held), utc_now())
         raw.store_set_aside(database, malformed, [*file_names, *(record.id.partition(":")[2] for record in kept)])
@@ -115,14 +125,18 @@ def import_advisories(workspace: Workspace, settings: Settings, files: AdvisoryF
 def import_inventories(
     workspace: Workspace,
     settings: Settings,
-    files: Iterable[tuple[str, Path, list[Host]]],
+    inventories: dict[str, list[Host]],
     *,
     replace: bool,
     tell: Callable[[list[str]], None],
 ) -> dict[str, fleet.Turnover]:
-    """Takes each file's inventory name, path and hosts. Returns the counts of each inventory."""
-    inventories = _by_inventory(settings, files)
-    with importing(workspace, settings) as database:
+    """Takes each inventory's hosts out of `inventories`, and returns its counts."""
+    for name in inventories:
+        if name in settings.products:
+            raise InputError(f"{name!r} is a watched product; give the inventory another --name")
+        if name in settings.inventories:
+            raise InputError(f"each sync reads {name!r} from [inventories.{name}]; sync, or give another --name")
+    with _importing(workspace, settings) as database:
         counts = {}
         for name in list(inventories):
             hosts = iter(inventories.pop(name))  # so that their memory is free once DuckDB has them
@@ -132,19 +146,6 @@ def import_inventories(
             if warning := shrinkage(name, counts[name]):
                 store_events(database, [Event("inventory_shrank", warning, name)])
     return counts
-
-
-def _by_inventory(settings: Settings, files: Iterable[tuple[str, Path, list[Host]]]) -> dict[str, list[Host]]:
-    inventories: dict[str, dict[tuple[str, str], Host]] = {}
-    for name, path, hosts in files:
-        if name in settings.products:
-            raise InputError(f"{path}: {name!r} is a watched product; give the inventory another --name")
-        if name in settings.inventories:
-            raise InputError(
-                f"{path}: each sync reads {name!r} from [inventories.{name}]; sync, or give another --name"
-            )
-        add_hosts(inventories.setdefault(name, {}), hosts, str(path))
-    return {name: list(inventory.values()) for name, inventory in inventories.items()}
 
 
 def shrinkage(inventory: str, counts: fleet.Turnover) -> str | None:
@@ -161,7 +162,7 @@ def import_surface(
     workspace: Workspace, settings: Settings, paths: Sequence[Path], defaults: Defaults
 ) -> list[Measurement]:
     found, engines = read_surface(paths, defaults), engines_by_name(settings.engines)
-    with importing(workspace, settings) as database:
+    with _importing(workspace, settings) as database:
         names = {*settings.products, *fleet.inventory_names(database)}
         by_plain_name = {plain(name): name for name in settings.products}
         measurements = []
@@ -186,5 +187,44 @@ def import_surface(
 def import_snapshots(workspace: Workspace, settings: Settings, paths: Sequence[Path]) -> tuple[int, int]:
     """Returns how many sources were newer than the warehouse's, and of how many."""
     snapshots = [read_snapshot(path) for path in files_under(paths, SUFFIXES)]
-    with importing(workspace, settings) as database:
+    with _importing(workspace, settings) as database:
         return sum(len(store_snapshot(database, each)) for each in snapshots), sum(map(len, snapshots))
+
+
+@contextmanager
+def _importing(workspace: Workspace, settings: Settings) -> Iterator[Database]:
+    """The store, within a transaction. It is then rebuilt and published."""
+    mark = None
+    try:
+        with updating(workspace, settings) as database, database.transaction():
+            yield database
+            raw.set_note(database, _LAST_IMPORT, mark := uuid4().hex)
+    except BaseException as error:
+        if mark:
+            error.add_note(_fate(Files(workspace.home), mark))
+        elif not isinstance(error, InputError):
+            error.add_note(_NOTHING)
+        raise
+
+
+def _fate(files: Files, mark: str) -> str:
+    """Asks the files, since a commit can fail after it has become durable."""
+    try:
+        with locked(files.lock, say_waiting):
+            if _holds(files.published, mark):
+                return "The import was stored and published before that."
+            if not _holds(files.store, mark):
+                return _NOTHING
+    except (InputError, OSError, duckdb.Error):
+        return "The import may or may not be stored. It is safe to repeat."
+    return (
+        "The import is stored, but not published: `status` and the gates do not show it yet. "
+        "The next sync or import publishes it."
+    )
+
+
+def _holds(path: Path, mark: str) -> bool:
+    if not path.exists():
+        return False
+    with read_only(path) as database:
+        return raw.note(database, _LAST_IMPORT) == mark

@@ -1,14 +1,16 @@
 """The files of `[inventories.NAME]`, read again at each sync."""
 
+from functools import cache, partial
 from pathlib import Path
 
 from connectors.formats.files import files_under
-from connectors.inventory.files import InventoryOptions, inventory_files, read_hosts
+from connectors.inventory.files import InventoryOptions, inventory_files, read_inventory
 from models.errors import InputError, ShrunkError
-from models.fleet.hosts import Host, add_hosts
+from models.fleet.hosts import merged
 from models.fleet.shrinkage import has_shrunk
 from models.settings.schema import Settings
-from models.sources import INVENTORY, HostBatch
+from models.sources import INVENTORY, Holdings, HostBatch
+from models.versions.version import parse_tag
 from pipelines.clock import today
 from pipelines.sources.kind import Fetch, Instance, Kind
 from warehouse.events import Event
@@ -26,21 +28,23 @@ def _hosts(fetch: Fetch) -> HostBatch:
         inventory.columns, inventory.host, inventory.owner_label, inventory.pool_label, inventory.date_order
     )
     notes: list[str] = []
-    paths = inventory_files([Path(inventory.path)], notes.append)
+    paths = inventory_files(Path(inventory.path), notes.append)
     known = set(paths)
     # A failed export leaves an empty file or an error message. Passing over it would remove its hosts.
     for path in files_under([Path(inventory.path)]):
         if path.suffix.lower() == ".json" and path not in known:
             raise InputError(f"{path}: empty, or not the output of a known tool")
-    hosts: dict[tuple[str, str], Host] = {}
-    for path in paths:
-        add_hosts(hosts, read_hosts(path, fetch.settings, options, today(), notes.append), str(path))
-    if not hosts:
-        raise InputError(f"{inventory.path}: it lists no host")
+    releases = cache(partial(_releases, fetch.stored.holdings))
+    hosts = merged(read_inventory(paths, fetch.settings, options, today(), notes.append, releases))
     notes += _check_size(fetch, len(hosts))
     # The oldest row counts, so that one export that has stopped is not hidden by the others.
-    oldest = min((host.observed_at for host in hosts.values() if host.observed_at), default=None)
-    return HostBatch(hosts=tuple(hosts.values()), notes=tuple(notes), data_through=oldest)
+    oldest = min((host.observed_at for host in hosts if host.observed_at), default=None)
+    return HostBatch(hosts=tuple(hosts), notes=tuple(notes), data_through=oldest)
+
+
+def _releases(holdings: Holdings, engine: str) -> set[str]:
+    tags = (tag for source in holdings.sources if source.engine == engine for tag in holdings.of(source).tags)
+    return {str(version) for tag in tags if (version := parse_tag(tag.name))}
 
 
 def _check_size(fetch: Fetch, rows: int) -> list[str]:

@@ -21,14 +21,16 @@ def told():
 
 @pytest.fixture
 def read(tmp_path, told):
-    def read(content, is_release=lambda *_: None, **options):
+    def read(content, releases=(), **options):
         file = tmp_path / "web.example"
         if isinstance(content, openpyxl.Workbook):
             content.save(file)
         else:
             content = json.dumps(content, indent=1) if isinstance(content, dict | list) else content
             file.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_hosts(file, SETTINGS, InventoryOptions(**options), date(2026, 6, 1), told.append, is_release)
+        return read_hosts(
+            file, SETTINGS, InventoryOptions(**options), date(2026, 6, 1), told.append, lambda _: releases
+        )
 
     return read
 
@@ -79,21 +81,106 @@ def test_a_workbook_with_titles_merged_cells_and_hidden_parts(read, told):
 
 
 @pytest.mark.parametrize(
-    ("cell", "is_release", "version"),
+    ("cell", "releases", "version"),
     [
-        (1.2, True, "1.2 or 1.20"),
-        (1.2, None, "1.2 or 1.20"),
-        (1.9, False, "1.9"),
-        (1.21, None, "1.21"),
-        ("1.2", True, "1.2"),
-        (date(2006, 1, 2), None, "unknown"),
-        ("01.02.2006", None, "unknown"),
+        (1.2, ("1.2", "1.20"), "1.2 or 1.20"),
+        (1.2, (), "1.2 or 1.20"),
+        (1.9, ("1.9", "1.19"), "1.9"),
+        (1.21, (), "1.21"),
+        ("1.2", ("1.2", "1.20"), "1.2"),
+        (date(2006, 1, 2), (), "unknown"),
+        ("01.02.2006", (), "unknown"),
     ],
 )
-def test_a_version_that_a_spreadsheet_may_have_changed_is_not_guessed(read, told, cell, is_release, version):
-    [host] = read(workbook(Hosts=[HEADER, ["a", "crun", cell]]), lambda *_: is_release)
+def test_a_version_that_a_spreadsheet_may_have_changed_is_not_guessed(read, told, cell, releases, version):
+    [host] = read(workbook(Hosts=[HEADER, ["a", "crun", cell]]), releases)
     assert host.version == version
     assert bool(told) == (version != str(cell))
+
+
+@pytest.mark.parametrize(
+    ("cell", "releases", "version"),
+    [
+        ("1.2", ("1.2", "1.20"), "1.2 or 1.20"),
+        ('"1,2"', ("1.2", "1.20"), "1.2 or 1.20"),
+        ("v1.2", ("1.2", "1.20"), "v1.2"),
+        ("1.14", ("1.14", "1.14.1"), "1.14"),
+        ("1.1", ("1.1.0", "1.14.3"), "1.1*"),
+        ("1.9", ("1.9.0", "1.14.3"), "1.9"),
+        ("44.0", (), "44.0"),
+    ],
+)
+def test_a_number_in_a_csv_stands_for_every_release_that_it_may_be_left_of(read, cell, releases, version):
+    assert brief(read(f"name,engine,version\na,crun,{cell}\n", releases)) == [f"a crun {version}"]
+
+
+def test_of_two_headings_for_the_version_the_installed_one_wins_or_the_user_is_asked(read):
+    assert brief(read("Host,Engine,Version,Installed version\na,runc,1.3.3,1.1.9\n")) == ["a runc 1.1.9"]
+    text = "Host,Engine,Version,Runtime version\na,runc,1.3.3,1.1.9\n"
+    with pytest.raises(InputError, match="is it 'Version' or 'Runtime version'"):
+        read(text)
+    assert brief(read(text, columns={"version": "Runtime version"})) == ["a runc 1.1.9"]
+
+
+@pytest.mark.parametrize(
+    "saved",
+    ["[\n\n]\n", [{"name": "curl", "version": "8.5"}], "name|version\ncurl|8.5\n", "Package,Version\ncurl,8.5\n"],
+)
+def test_a_host_whose_list_has_no_engine_is_unknown(read, saved):
+    assert brief(read(saved)) == ["web.example unidentified unknown"]
+
+
+def test_another_program_s_copy_does_not_stand_for_a_daemon_s_runc(read):
+    text = "host,package,version\na,containerd.io,1.6.20-1\na,buildkit-runc,1.3.3-1\nb,buildkit-runc,1.3.3-1\n"
+    assert brief(read(text)) == ["a containerd 1.6.20-1", "a#2 runc 1.3.3-1", "b runc 1.3.3-1"]
+
+
+@pytest.mark.parametrize("release", ["r3", "3"])
+def test_ansible_s_apk_package_keeps_its_release(read, release):
+    packages = {"runc": [{"version": "1.1.11", "release": release, "source": "apk"}]}
+    assert brief(read({"ansible_facts": {"packages": packages}}, host="a")) == ["a runc 1.1.11-r3"]
+
+
+DPKG_LEGEND = """Desired=Unknown/Install/Remove/Purge/Hold
+| Status=Not/Inst/Conf-files/Unpacked/halF-conf/Half-inst/trig-aWait/Trig-pend
+|/ Err?=(none)/Reinst-required (Status,Err: uppercase=bad)
+||/ Name     Version  Architecture Description
++++-========-========-============-===========
+"""
+DPKG = """hi  runc:amd64  1.1.5+ds1-1  amd64  a runtime, for containers
+rc  crun        1.8.1-1      amd64  another
+un  bubblewrap  <none>       <none> (no description available)
+ii  zsh         5.9-4+b2     amd64  a shell
+"""
+APK = """runc-1.1.14-r0 x86_64 {runc} (Apache-2.0) [upgradable from: runc-1.1.12-r3]
+crun-1.15-r0 x86_64 {crun} (GPL-2.0-or-later AND LGPL-2.1-or-later)
+runc-doc-1.1.12-r3 x86_64 {runc} (Apache-2.0) [installed]
+bubblewrap-0.9.0-r0 x86_64 {bubblewrap} (LGPL-2.0-or-later) [installed]
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (DPKG_LEGEND + DPKG, ["runc 1.1.5+ds1-1"]),
+        (DPKG, ["runc 1.1.5+ds1-1"]),
+        (
+            "gpg-pubkey-0a1b2c3d-4e5f6a7b\ncontainerd.io-1.6.28-3.1.el9.x86_64\ncrun-1.14.3-1.el9.aarch64\n",
+            ["containerd 1.6.28-3.1.el9", "crun 1.14.3-1.el9"],
+        ),
+        (APK, ["bubblewrap 0.9.0-r0", "runc 1.1.12-r3"]),
+        ("musl-1.2.5-r0\nrunc-1.1.12-r3\n", ["runc 1.1.12-r3"]),
+        ("zsh-5.8-9.el9.x86_64\n", ["unidentified unknown"]),
+    ],
+)
+def test_a_package_manager_s_plain_list_gives_what_is_installed(read, told, text, expected):
+    assert brief(read(text, host="a")) == [f"a {each}" for each in expected]
+    assert not any("not read" in line for line in told)
+
+
+def test_a_line_of_a_list_that_is_no_package_is_named(read, told):
+    assert brief(read("crun-1.14.3-1.el9.aarch64\nrunc-1.1", host="a")) == ["a crun 1.14.3-1.el9"]
+    assert "no package: 'runc-1.1'" in told[0]
 
 
 def test_a_formula_is_read_by_its_result_and_refused_without_one(read, tmp_path):
@@ -150,11 +237,12 @@ def test_a_list_of_packages_keeps_engines_and_carriers_and_counts_the_rest(read,
     assert brief(read(text)) == [
         "a runc 1.2.6-1.el9",
         "a#2 runc 4:1.1.12-4.el9",
+        "b unidentified unknown",
         "c unidentified unknown",
         "d microk8s 1.30",
     ]
     assert "left out 9 of the packages" in told[0]
-    assert "1 of 4 hosts, which are not imported: b." in told[-1]
+    assert "2 of 4 hosts, which are imported as unknown: b, c." in told[-1]
 
 
 def test_osquery_on_one_host(read):
@@ -176,26 +264,6 @@ def test_osquerys_log_gives_what_is_installed_at_its_end(read):
     ]
     text = "\n".join(json.dumps({"name": "packages"} | entry) for entry in log)
     assert brief(read(text)) == ["a runc 1.3.3", "b runc 1.1.12", "c runc 1.3.3"]
-
-
-def components(versions):
-    return {"Server": {"Components": [{"Name": name, "Version": version} for name, version in versions.items()]}}
-
-
-@pytest.mark.parametrize(
-    ("document", "expected"),
-    [
-        (
-            components({"Engine": "28.2.2", "runc": "1.2.5", "docker-init": "0.19"}),
-            ["a docker 28.2.2", "a runc 1.2.5"],
-        ),
-        (components({"Podman Engine": "5.0", "OCI Runtime (crun)": "crun version 1.21\ncommit: 1"}), ["a crun 1.21"]),
-        ({"Client": {"Version": "28.2.2"}, "Server": None}, ["a unidentified unknown"]),
-        ('{"Client":{"Version":"28.2.2"}}\nCannot connect to the Docker daemon\n', ["a unidentified unknown"]),
-    ],
-)
-def test_docker_version(read, document, expected):
-    assert brief(read(document, host="a")) == expected
 
 
 FACTS = {
@@ -227,5 +295,5 @@ def test_ansible_keeps_a_host_that_did_not_answer(read, saved):
 def test_a_folder_gives_ansibles_tree_and_names_its_other_files(read, tmp_path, told):
     assert brief(read(FACTS)) == ["web.example runc 4:1.1.12-4.el9"]
     (tmp_path / "other.json").write_text('{"a": 1}')
-    assert inventory_files([tmp_path], told.append) == [tmp_path / "web.example"]
+    assert inventory_files(tmp_path, told.append) == [tmp_path / "web.example"]
     assert "other.json: not read" in told[-1]

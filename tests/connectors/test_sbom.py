@@ -1,8 +1,9 @@
 import json
+from datetime import UTC, datetime
 
 import pytest
 
-from connectors.inventory.sbom import read_sbom
+from connectors.inventory.sbom import read_sbom, read_sboms
 from models.errors import InputError
 from pipelines.home.settings import load_settings
 
@@ -169,6 +170,7 @@ def test_an_engine_that_is_there_but_not_listed_is_unknown(tmp_path):
     file = {"type": "file", "name": "/usr/local/sbin/runc"}
     assert found(tmp_path, file) == [("runc", "unknown")]
     assert found(tmp_path, file, runc_in("/usr/bin/runc")) == [("runc", "v1.1.9")]
+    assert found(tmp_path, file, runc_in("/opt/tool/runc")) == [("runc", "v1.1.9"), ("runc", "unknown")]
     assert found(tmp_path, file, package("deb", "containerd.io")) == [("containerd", "1.1.9-1")]
     assert found(tmp_path, {"type": "file", "name": "/usr/local/bin/k3s"}) == [("k3s", "unknown")]
 
@@ -204,6 +206,8 @@ def test_a_carrier_is_found_but_not_its_library_or_client(tmp_path, component, c
     [
         (runc_in("/usr/bin/runc"), "bom"),
         (runc_in("/usr/bin/buildkit-runc"), "bom#2"),
+        (runc_in("/opt/tool/runc"), "bom#2"),
+        (package("conda", "runc"), "bom#2"),
         (package("deb", "crun"), "bom#2"),
         (package("deb", "bubblewrap"), "bom"),
     ],
@@ -224,3 +228,64 @@ def test_an_excluded_engine_and_an_empty_document_are_named(tmp_path):
     sbom = read(tmp_path, {"bomFormat": "CycloneDX", "components": [package("deb", "runc", scope="excluded")]})
     assert (sbom.hosts, sbom.notes) == ([], ["Left out, since the SBOM excludes it: runc 1.1.9-1"])
     assert "lists no component" in read(tmp_path, {"bomFormat": "CycloneDX"}).notes[0]
+
+
+@pytest.mark.parametrize("purpose", ["FILE", "CONTAINER", None])
+def test_the_digest_of_what_was_scanned_is_no_version(tmp_path, purpose):
+    scanned = {"name": "runc", "versionInfo": f"sha256:{'0a' * 32}", "primaryPackagePurpose": purpose}
+    module = {"name": RUNC_MODULE, "versionInfo": "v1.2.6", "sourceInfo": "from go module information: /runc"}
+    sbom = read(tmp_path, {"spdxVersion": "SPDX-2.3", "name": "runc", "packages": [scanned, module]})
+    assert [(host.name, host.version) for host in sbom.hosts] == [("runc", "v1.2.6")]
+
+
+def test_different_builds_of_one_name_in_a_folder_are_named_by_their_files(tmp_path):
+    for file, subject, version in [("app-1", "app", "1.1.9"), ("app-2", "app", "1.3.3"), ("x", "db", "1.3.3")]:
+        document = CYCLONEDX | {
+            "metadata": {"component": {"name": subject}},
+            "components": [package("deb", "runc", version)],
+        }
+        (tmp_path / f"{file}.cdx.json").write_text(json.dumps(document))
+    sboms = read_sboms(tmp_path, SETTINGS.engines, SETTINGS.carriers)
+    assert [host.name for _, sbom in sboms for host in sbom.hosts] == ["app-1", "app-2", "db"]
+
+
+def cluster(**nodes):
+    components, dependencies = [], []
+    for name, (system, kubelet, runtime) in nodes.items():
+        is_node = [{"name": "aquasecurity:trivy:resource:Type", "value": "node"}]
+        parts = {
+            name: {"type": "platform", "name": name, "properties": is_node},
+            f"{name}/os": {"type": "operating-system", "name": system[0], "version": system[1]},
+            f"{name}/core": {"type": "application", "name": "node-core-components"},
+            f"{name}/kubelet": {"type": "application", "name": "k8s.io/kubelet", "version": kubelet},
+            f"{name}/runtime": {"type": "application", "name": runtime[0], "version": runtime[1]},
+        }
+        components += [part | {"bom-ref": ref} for ref, part in parts.items()]
+        dependencies += [
+            {"ref": name, "dependsOn": [f"{name}/os", f"{name}/core"]},
+            {"ref": f"{name}/core", "dependsOn": [f"{name}/kubelet", f"{name}/runtime"]},
+        ]
+    metadata = {"timestamp": "2026-03-01T00:00:00+00:00"}
+    return {"bomFormat": "CycloneDX", "metadata": metadata, "components": components, "dependencies": dependencies}
+
+
+def test_each_node_of_a_cluster_s_bom_is_a_host(tmp_path):
+    ubuntu, containerd = ("ubuntu", "24.04"), "github.com/containerd/containerd"
+    document = cluster(
+        a=(ubuntu, "v1.31.7", (containerd, "v1.7.27")),
+        b=(ubuntu, "v1.33.5+k3s1", (containerd, "v2.1.4-k3s1")),
+        c=(("talos (v1.11.5)", ""), "v1.34.1", (containerd, "v2.1.5")),
+        d=(("bottlerocket os", "1.50.0"), "v1.33.4-eks-1a2b3c4", (containerd, "v2.0.6+bottlerocket")),
+        e=(ubuntu, "v1.31.7", ("docker://28.2.2", "v28.2.2")),
+        f=(ubuntu, "v1.31.7", ("", "")),
+    )
+    hosts = read(tmp_path, document).hosts
+    assert [(host.name, host.engine, host.version) for host in hosts] == [
+        ("a", "containerd", "1.7.27"),
+        ("b", "k3s", "v1.33.5+k3s1"),
+        ("c", "talos", "v1.11.5"),
+        ("d", "bottlerocket", "1.50.0"),
+        ("e", "docker", "28.2.2"),
+        ("f", "kubernetes", "v1.31.7"),
+    ]
+    assert {(host.listed_by, host.observed_at) for host in hosts} == {("nodes", datetime(2026, 3, 1, tzinfo=UTC))}

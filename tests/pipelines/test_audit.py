@@ -1,5 +1,7 @@
 """`audit` on a PATH that holds only the test's own programs."""
 
+import json
+
 import pytest
 
 from tests.support.home import picked
@@ -68,6 +70,22 @@ def test_the_engine_s_own_version_replaces_a_default(shipped, install):
     assert judged() == [("28.2.2", "docker", "possibly_affected")]
     install("runc", "runc version 1.3.3")
     assert judged() == [("1.3.3", None, "not_affected")]
+
+
+@pytest.mark.parametrize(
+    ("dockers", "builds"),
+    [
+        (("1.1.5", "v1.1.5-0-gf19387a"), {("1.1.5+ds1-1+deb12u1", "possibly_affected"), ("1.1.5", "affected")}),
+        (("1.1.5+ds1", "1.1.5+ds1-1+deb12u1"), {("1.1.5+ds1-1+deb12u1", "possibly_affected")}),
+    ],
+)
+def test_docker_s_runc_is_another_build_unless_its_commit_is_the_same(shipped, install, dockers, builds):
+    install("runc", "runc version 1.1.5+ds1\ncommit: 1.1.5+ds1-1+deb12u1")
+    install("rpm", "runc 1.1.5+ds1-1+deb12u1")
+    runc = {"Name": "runc", "Version": dockers[0], "Details": {"GitCommit": dockers[1]}}
+    install("docker", json.dumps({"Server": {"Components": [{"Name": "Engine", "Version": "23.0.3"}, runc]}}))
+    rows = shipped.rows("audit", "--all", "--vuln", "CVE-2024-21626", "--engine", "runc", status=1)
+    assert sorted(picked(row, "version", "verdict") for row in rows) == sorted(builds)
 
 
 def test_finding_nothing_is_no_pass(shipped, install):

@@ -1,11 +1,11 @@
 """`import`: loads files into the home, and says what they held."""
 
 import sys
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace as with_changes
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from functools import cache, partial
-from itertools import starmap
+from itertools import chain, starmap
+from os.path import abspath
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -13,11 +13,12 @@ import typer
 
 from connectors.advisories.files import SUFFIXES
 from connectors.formats.files import files_under
-from connectors.inventory.files import InventoryOptions, inventory_files, read_hosts
-from connectors.inventory.sbom import read_sbom
+from connectors.inventory.files import InventoryOptions, inventory_files, read_inventory
+from connectors.inventory.packages import UNIDENTIFIED, UNKNOWN
+from connectors.inventory.sbom import SBOM_SUFFIXES, read_sboms
 from connectors.surface.measurements import Defaults
 from models.errors import InputError
-from models.fleet.hosts import Host
+from models.fleet.hosts import Host, merged
 from models.settings.schema import Settings
 from pipelines.cli.options import (
     Paths,
@@ -33,12 +34,11 @@ from warehouse.load.fleet import Turnover, release_versions
 from warehouse.read.queries import Queries, Scope
 
 _MOST_NOTES = 20
-_SBOM_SUFFIXES = (".json",)
 
 app, kinds = typer.Typer(), typer.Typer(no_args_is_help=True)
 app.add_typer(kinds, name="import")
 
-Name = Annotated[str | None, typer.Option(help="The inventory's name. Default: the file's.")]
+Name = Annotated[str | None, typer.Option(help="The inventory's name. Default: the file's or folder's.")]
 Replace = Annotated[bool, typer.Option("--replace", help="Remove the inventory's rows that are not in the file.")]
 DateOrder = Annotated[Literal["dmy", "mdy"] | None, typer.Option(help="How to read a date such as 01/02/2026.")]
 
@@ -87,29 +87,42 @@ def inventory(
         list[str] | None, typer.Option(metavar="COLUMN=HEADING", help="The file's heading for a column. Repeatable.")
     ] = None,
     host: Annotated[str | None, typer.Option(metavar="NAME", help="The host of a file that names none.")] = None,
+    owner: Annotated[str | None, typer.Option(metavar="NAME", help="The owner of hosts whose file names none.")] = None,
     owner_label: Annotated[str | None, typer.Option(metavar="LABEL", help="The node label for the owner.")] = None,
     pool_label: Annotated[str | None, typer.Option(metavar="LABEL", help="The node label for the pool.")] = None,
     date_order: DateOrder = None,
 ) -> None:
-    """CSV, xlsx, Kubernetes nodes, `docker version` as JSON, or osquery's or Ansible's lists of packages."""
+    """CSV, xlsx, Kubernetes nodes, lists of packages, or the JSON of Docker, Podman, nerdctl, osquery or Ansible."""
     workspace, settings = _opened(context.obj)
     options = InventoryOptions(_headings(column or []), host, owner_label, pool_label, date_order)
-    is_release = cache(partial(_is_release, workspace))
+    releases = cache(partial(_releases, workspace))
+    notes: list[str] = []
 
-    def files() -> Iterator[tuple[str, Path, list[Host]]]:
-        notes: list[str] = []
-        for path in inventory_files(paths, notes.append):
-            yield name or path.stem, path, read_hosts(path, settings, options, today(), notes.append, is_release)
-        _say_some(notes)
+    def read(path: Path) -> Iterator[tuple[Path, list[Host]]]:
+        return read_inventory(inventory_files(path, notes.append), settings, options, today(), notes.append, releases)
 
-    _summarise(workspace, imports.import_inventories(workspace, settings, files(), replace=replace, tell=_say_some))
+    inventories = _inventories(paths, name, owner, read)
+    _say_some(notes)
+    _summarise(workspace, imports.import_inventories(workspace, settings, inventories, replace=replace, tell=_say_some))
 
 
-def _is_release(workspace: Workspace, engine: str, version: str) -> bool | None:
-    """Whether the engine has that release, or a line of that number."""
+def _inventories(
+    paths: Sequence[Path],
+    name: str | None,
+    owner: str | None,
+    read: Callable[[Path], Iterable[tuple[Path, list[Host]]]],
+) -> dict[str, list[Host]]:
+    """Each file or folder is an inventory of its own name, unless they are all given one."""
+    named: dict[str, list[Path]] = {}
+    for path in paths:
+        own = Path(abspath(path)).name if path.is_dir() else path.stem.removesuffix(".cdx").removesuffix(".spdx")  # noqa: PTH100 - a link keeps its name
+        named.setdefault(name or own, []).append(path)
+    return {name: merged(chain.from_iterable(map(read, parts)), owner) for name, parts in named.items()}
+
+
+def _releases(workspace: Workspace, engine: str) -> set[str]:
     with reading(workspace) as database:
-        releases = release_versions(database, engine)
-    return any(f"{each}.".startswith(f"{version}.") for each in releases) if releases else None
+        return set(release_versions(database, engine))
 
 
 def _headings(pairs: list[str]) -> dict[str, str]:
@@ -134,21 +147,26 @@ def sbom(
     ] = None,
     owner: Annotated[str | None, typer.Option(metavar="NAME", help="Whose it is.")] = None,
 ) -> None:
-    """CycloneDX or SPDX, in JSON."""
+    """CycloneDX or SPDX in JSON, or Trivy's BOM of a cluster."""
     workspace, settings = _opened(context.obj)
-    files = []
-    for path in files_under(paths, _SBOM_SUFFIXES):
-        found = read_sbom(path, settings.engines, settings.carriers, product)
-        hosts = [with_changes(host, owner=owner) for host in found.hosts]
-        files.append((name or path.stem.removesuffix(".cdx").removesuffix(".spdx"), path, hosts))
-        _say(
-            f"{path}: {', '.join(f'{host.engine} {host.version}' for host in hosts) or 'no engine'} in {found.subject}."
-        )
-        if found.libraries:
-            _say(f"Left out, since a library is not the runtime: {', '.join(found.libraries)}")
-        _say_some(found.notes)
-    _name_other_files(paths, _SBOM_SUFFIXES)
-    _summarise(workspace, imports.import_inventories(workspace, settings, files, replace=replace, tell=_say_some))
+    findings: list[str] = []
+    notes: list[str] = []
+
+    def read(path: Path) -> Iterator[tuple[Path, list[Host]]]:
+        for file, found in read_sboms(path, settings.engines, settings.carriers, product):
+            builds = dict.fromkeys(f"{host.engine} {host.version}" for host in found.hosts)
+            findings.append(f"{file}: {', '.join(builds) or 'no engine'} in {found.subject}.")
+            if found.libraries:
+                notes.append(f"Left out, since a library is not the runtime: {', '.join(found.libraries)}")
+            notes.extend(found.notes)
+            # An SBOM misses a program that no package installed, so no engine does not mean no exposure.
+            yield file, found.hosts or [Host(found.subject, UNIDENTIFIED, UNKNOWN, listed_by="sbom")]
+
+    inventories = _inventories(paths, name, owner, read)
+    _say_some(findings)
+    _say_some(list(dict.fromkeys(notes)))
+    _name_other_files(paths, SBOM_SUFFIXES)
+    _summarise(workspace, imports.import_inventories(workspace, settings, inventories, replace=replace, tell=_say_some))
 
 
 def _summarise(workspace: Workspace, counts: Mapping[str, Turnover]) -> None:
