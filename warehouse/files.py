@@ -1,70 +1,29 @@
-"""The files of a home's warehouse, and how one is replaced or kept aside."""
+"""The files of a home's warehouse, and how one is replaced."""
 
 import os
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 
-from warehouse.published import PUBLISHED_NAME
-
-_CHUNK_BYTES = 1 << 20
+PUBLISHED_NAME = "warehouse.duckdb"
 
 
-@dataclass(frozen=True)
 class Files:
-    home: Path
-
-    @property
-    def published(self) -> Path:
-        return self.home / PUBLISHED_NAME
-
-    @property
-    def store(self) -> Path:
-        return self.home / "store" / PUBLISHED_NAME
-
-    @property
-    def lock(self) -> Path:
-        return self.store.with_name("lock")
-
-    @property
-    def _publications(self) -> Path:
-        return self.store.with_name("publications")
-
-    @property
-    def _checksum(self) -> Path:
-        return self.store.with_name("checksum")
-
-    def own_publications(self) -> list[str] | None:
-        """The ids that the published copy may have if it came from this store. None if none were ever recorded."""
-        return self._publications.read_text().splitlines() if self._publications.exists() else None
-
-    def set_own_publications(self, *ids: str) -> None:
-        with replacing(self._publications) as draft:
-            draft.write_text("".join(f"{each}\n" for each in ids))
-
-    def seal_store(self) -> None:
-        self._checksum.write_bytes(_checksum_of(self.store))
-
-    def is_store_as_sealed(self) -> bool:
-        is_closed = self._checksum.exists() and not wal_of(self.store).exists()
-        return is_closed and self._checksum.read_bytes() == _checksum_of(self.store)
-
-    def keep_aside(self, path: Path, why: str) -> Path:
-        """Moves a database, and its log, to a name that nothing else has."""
-        kept = next(each for n in count(1) if not (each := self.store.with_name(f"{why}-{n}.duckdb")).exists())
-        path.replace(kept)
-        if wal_of(path).exists():
-            wal_of(path).replace(wal_of(kept))
-        return kept
+    def __init__(self, home: Path) -> None:
+        self.home, self.published = home, home / PUBLISHED_NAME
+        self.store = home / "store" / PUBLISHED_NAME
+        self.lock = self.store.with_name("lock")
+        self.fetch_lock, self.delivery_lock = self.store.with_name("fetch.lock"), self.store.with_name("delivery.lock")
+        # The ids that the published copy may have if it came from this store, one on each line.
+        self.publications = self.store.with_name("publications")
 
 
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
     """Yields a draft to fill, which then takes the target's place in one step."""
     draft = target.with_suffix(".new")
+    for leftover in (draft, wal_of(draft)):
+        leftover.unlink(missing_ok=True)
     try:
         yield draft
         with draft.open("rb") as file:
@@ -76,12 +35,5 @@ def replacing(target: Path) -> Iterator[Path]:
 
 
 def wal_of(path: Path) -> Path:
+    """DuckDB's log of the commits that are not yet in the file itself."""
     return path.with_name(f"{path.name}.wal")
-
-
-def _checksum_of(path: Path) -> bytes:
-    checksum = 0
-    with path.open("rb") as file:
-        while chunk := file.read(_CHUNK_BYTES):
-            checksum = zlib.crc32(chunk, checksum)
-    return str(checksum).encode()

@@ -1,28 +1,30 @@
-"""Opens the published copy of the warehouse. Readers take no lock, and never block a writer."""
+"""Opens a warehouse file. Readers of the published copy take no lock, and never block a writer."""
 
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import duckdb
 
 from models.errors import InputError
 from warehouse.database import SQL_FOLDER, Database, literal
+from warehouse.files import PUBLISHED_NAME
 
-PUBLISHED_NAME = "warehouse.duckdb"
-# The built-in extensions suffice, and nothing may be downloaded.
-CONFIG = {"autoinstall_known_extensions": "false"}
-# The note that names each published copy, so that a backup can be told from the store's own latest.
+# The note that names each published copy, so that a backup can be told from the latest.
 PUBLICATION = "publication"
-_HEADER_BYTES = 3 * 4096
 # DuckDB has no error class for damage. A lock, a full disk or a missing permission is none.
 _DAMAGE = re.compile(r"not a valid DuckDB database|Corrupt database file|Could not read enough bytes|replaying WAL")
 
 
 class DamagedError(InputError):
     """A file is cut off, overwritten, or no warehouse."""
+
+    def __init__(self, path: Path, cause: object) -> None:
+        super().__init__(f"{path}: damaged: {cause}")
+        self.path, self.cause = path, cause
 
 
 class LockedError(InputError):
@@ -42,15 +44,17 @@ class Stamp:
 
 def stamp_of(database: Database) -> Stamp:
     """Empty for a warehouse that has never been built."""
-    try:
-        return Stamp(**database.rows("select code, settings, settings_path from core.build")[0])
-    except duckdb.CatalogException:
+    if not database.column("select 1 from duckdb_schemas() where schema_name = 'core'"):
         return Stamp()
+    return Stamp(**database.rows("select code, settings, settings_path from core.build")[0])
 
 
-def publication_of(database: Database) -> str:
-    """Empty for a file of the first release."""
-    return "".join(database.column("select value from raw.notes where name = ?", PUBLICATION))
+def settings_path_in(path: Path) -> str | None:
+    """Where the settings were that built a file. None if it is missing or damaged."""
+    if path.exists():
+        with suppress(DamagedError), read_only(path) as database:
+            return stamp_of(database).settings_path
+    return None
 
 
 def migrations() -> list[Path]:
@@ -58,11 +62,11 @@ def migrations() -> list[Path]:
 
 
 def schema_version(database: Database, path: Path) -> int:
-    """0 for a file that was created but never migrated."""
+    """Refuses a file that this release cannot use."""
     try:
         version = int(database.column("select max(version) from raw.schema_version")[0])
     except duckdb.CatalogException:
-        return 0
+        raise DamagedError(path, "it is a database, but no warehouse") from None
     if version > len(migrations()):
         raise InputError(
             f"{path}: a newer pinlag wrote this warehouse (schema {version}; this release knows up to "
@@ -77,63 +81,56 @@ def read_only(path: Path) -> Iterator[Database]:
         try:
             database = cleanup.enter_context(attached(path))
         except LockedError:  # an analyst has it open for writing
-            database = cleanup.enter_context(attached(cleanup.enter_context(private_copy(path))))
+            import shutil
+            import tempfile
+
+            folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="pinlag-"))
+            database = cleanup.enter_context(attached(shutil.copyfile(path, Path(folder, PUBLISHED_NAME))))
+        schema_version(database, path)
         yield database
 
 
 @contextmanager
-def attached(path: Path) -> Iterator[Database]:
-    # Attached to a fresh connection: opened directly, a long-lived process would keep seeing the old file.
-    with closing(duckdb.connect(config={**CONFIG})) as connection, _naming_damage(path):
-        with opening(path):
-            connection.execute(f"attach {literal(str(path))} as warehouse (type duckdb, read_only); use warehouse")
-        database = Database(connection)
-        if not schema_version(database, path):  # as `duckdb` leaves it when it is given a file that is not there
-            raise DamagedError(f"{path}: damaged: it is a database, but no warehouse")
-        if path.stat().st_size < stated_size(database):  # a file that is cut off often opens
-            read_whole(database)
-        yield database
-
-
-def stated_size(database: Database) -> int:
-    (size,) = database.column("select block_size * total_blocks from pragma_database_size() where block_size > 0")
-    return int(size) + _HEADER_BYTES
-
-
-@contextmanager
-def opening(path: Path) -> Iterator[None]:
+def attached(path: Path, options: str = "read_only", spill_to: Path | None = None) -> Iterator[Database]:
+    """Opened directly, a file would cost a start of DuckDB each time, and a process would miss its replacement."""
+    idle = _idle_instances(spill_to)
     try:
-        with _naming_damage(path):
-            yield
-    except duckdb.Error as error:
+        instance = idle.pop()
+    except IndexError:
+        # The built-in extensions suffice, and nothing may be downloaded.
+        spilling = {"temp_directory": str(spill_to)} if spill_to else {}
+        instance = duckdb.connect(config={"autoinstall_known_extensions": "false", **spilling})
+    is_open = False
+    try:
+        with instance.cursor() as connection:
+            connection.execute(f"attach {literal(str(path))} as warehouse (type duckdb, {options}); use warehouse")
+            is_open = True
+            yield Database(connection)
+        instance.execute("detach warehouse")
+    except BaseException as error:
+        instance.close()
+        if isinstance(error, duckdb.Error) and _DAMAGE.search(str(error)):
+            raise DamagedError(path, error) from None
+        if is_open or not isinstance(error, duckdb.Error):
+            raise
         if "Could not set lock" in str(error):
             raise LockedError(path, error) from None
         raise InputError(f"{path}: cannot be opened: {error}") from None
+    idle.append(instance)
 
 
-@contextmanager
-def _naming_damage(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except duckdb.Error as error:
-        if _DAMAGE.search(str(error)):
-            raise DamagedError(f"{path}: damaged: {error}") from None
-        raise
+@lru_cache(maxsize=3)
+def _idle_instances(spill_to: Path | None) -> list[duckdb.DuckDBPyConnection]:
+    """Instances of DuckDB with no file attached. One cannot change the folder that it has spilled to."""
+    return []
 
 
-def read_whole(database: Database) -> dict[str, int]:
-    """Reads every row, so that DuckDB checks every block in use. Returns a digest of each table."""
+def read_whole(database: Database, schemas: str = "raw|core") -> int:
+    """Reads every row, since DuckDB notices damage only in a block that it reads. Returns a digest of them."""
     tables = database.column(
         'select format(\'"{}"."{}"\', schema_name, replace(table_name, \'"\', \'""\')) from duckdb_tables() '
-        "where database_name = 'warehouse' and schema_name in ('raw', 'core')"
+        "where database_name = 'warehouse' and schema_name similar to ?",
+        schemas,
     )
-    return {table: database.column(f"select sum(hash(whole)) from {table} as whole")[0] for table in tables}
-
-
-@contextmanager
-def private_copy(path: Path) -> Iterator[Path]:
-    import shutil
-    import tempfile
-
-    with tempfile.TemporaryDirectory(prefix="pinlag-") as folder:
-        yield Path(shutil.copyfile(path, Path(folder, PUBLISHED_NAME)))
+    rows = " union all ".join(f"select hash(whole) as digest from {table} as whole" for table in tables)
+    return int(database.column(f"select sum(digest) from ({rows})")[0])

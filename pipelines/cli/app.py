@@ -35,6 +35,7 @@ COMMANDS = {
     "report": ("exports", "Write one self-contained HTML page."),
     "import": ("imports", "Load advisories, fleets, measurements or a snapshot."),
     "export": ("exports", "Write a snapshot, Parquet, OpenVEX or Prometheus."),
+    "restore": ("restore", "Go on from a backup of the warehouse."),
 }
 
 

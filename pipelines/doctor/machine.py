@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Literal
 
@@ -16,8 +17,8 @@ from pipelines.secrets import Secrets
 from pipelines.sources.registry import KIND_NAMED, expected_sources
 from pipelines.sources.services import GITHUB_API, NVD_API
 from warehouse.files import Files
-from warehouse.published import DamagedError, attached, read_only, read_whole
-from warehouse.store import locked
+from warehouse.published import DamagedError, read_only, read_whole
+from warehouse.store import locked, refuse_a_backup_in_place_of_the_copy, restore_advice
 
 _GB = 10**9
 _Fault = Literal["missing", "damaged"] | None
@@ -57,7 +58,10 @@ def _folder(workspace: Workspace) -> DoctorRow:
 
 def _warehouse(files: Files) -> DoctorRow:
     try:
-        faults = {files.published: _fault_of_published(files), files.store: _fault_of_store(files)}
+        with locked(files.lock, say_waiting) if files.store.exists() else nullcontext():
+            faults = {path: _fault_of(path) for path in (files.published, files.store)}
+            if faults[files.store] is None and files.publications.exists():
+                refuse_a_backup_in_place_of_the_copy(files)
     except (InputError, OSError) as error:  # such as a newer release's file; the message has its own advice
         return DoctorRow("home", "warehouse", "failed", " ".join(str(error).split()))
     found = "; ".join(f"{path} is {fault}" for path, fault in faults.items() if fault)
@@ -65,28 +69,16 @@ def _warehouse(files: Files) -> DoctorRow:
         return DoctorRow("home", "warehouse", "ok", "the store and the published copy are whole")
     if set(faults.values()) == {"missing"}:
         return DoctorRow("home", "warehouse", "ok", "none yet")
-    if None in faults.values():
-        return DoctorRow("home", "warehouse", "warning", found, "run `pinlag sync`, which mends it from the other copy")
-    advice = f"copy a backup over {files.published}, or move the home away to start afresh"
-    return DoctorRow("home", "warehouse", "failed", found, advice)
+    if faults[files.store] is None or faults == {files.published: None, files.store: "missing"}:
+        return DoctorRow("home", "warehouse", "warning", found, "run `pinlag sync`, which makes it again")
+    return DoctorRow("home", "warehouse", "failed", found, restore_advice(files))
 
 
-def _fault_of_published(files: Files) -> _Fault:
-    if not files.published.exists():
+def _fault_of(path: Path) -> _Fault:
+    if not path.exists():
         return "missing"
     try:
-        with read_only(files.published) as database:
-            read_whole(database)
-    except DamagedError:
-        return "damaged"
-    return None
-
-
-def _fault_of_store(files: Files) -> _Fault:
-    if not files.store.exists():
-        return "missing"
-    try:
-        with locked(files.lock, say_waiting), attached(files.store) as database:
+        with read_only(path) as database:
             read_whole(database)
     except DamagedError:
         return "damaged"

@@ -2,15 +2,15 @@
 
 import os
 import zlib
-from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Self
 
 from connectors import limits
 from models.errors import InputError
 from warehouse.files import Files
-from warehouse.published import DamagedError, publication_of, read_only, stamp_of
+from warehouse.published import settings_path_in
 
 DEFAULTS = Path(__file__).parent.parent / "defaults"
 _CODE_FOLDERS = (
@@ -63,20 +63,14 @@ class Workspace:
         """A command that is run from another folder must not drop the user's products and channels."""
         return self if self.config else self.or_config(self._last_settings_path())
 
-    def _last_settings_path(self) -> str:
-        """The store knows it where the published copy is missing, damaged, or a backup. A write reports damage."""
-        files, path = Files(self.home), ""
-        if files.published.exists():
-            with suppress(DamagedError), read_only(files.published) as database:
-                path, own = stamp_of(database).settings_path, files.own_publications()
-                if own is None or publication_of(database) in own:
-                    return path
-        if files.store.exists():
-            from warehouse.store import stand_in  # slow to import, and a whole home does not need it
+    def _last_settings_path(self) -> str | None:
+        files = Files(self.home)
+        if (path := settings_path_in(files.published)) is not None or not files.store.exists():
+            return path
+        from warehouse.store import locked  # slow to import, and a whole home does not need it
 
-            with suppress(DamagedError), stand_in(self.home) as home, read_only(Files(home).published) as database:
-                return stamp_of(database).settings_path or path
-        return path
+        with locked(files.lock, None):
+            return settings_path_in(files.store)
 
     def or_config(self, last: str | None) -> Self:
         if self.config or not last:
@@ -89,6 +83,7 @@ class Workspace:
         return replace(self, config=Path(last))
 
 
+@cache
 def code_digest() -> str:
     """A digest of the installed rules, queries and defaults. Unlike a version number, it needs no raising."""
     root, digest = DEFAULTS.parent.parent, 0

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 from pipelines.clock import today
@@ -16,34 +15,35 @@ from warehouse.published import DamagedError, read_only, stamp_of
 @contextmanager
 def reading(workspace: Workspace) -> Iterator[Database]:
     """The published warehouse. If other code or settings built it, a scratch copy that is rebuilt with today's."""
-    is_open = False
+    files = Files(workspace.home)
     try:
         with ExitStack() as cleanup:
-            database, is_open = _open(workspace, cleanup), True
+            database = _open(workspace, files, cleanup)
             database.set_today(today())
             yield database
     except DamagedError as error:
+        from warehouse.store import restore_advice
+
         # A damaged block shows only when a query reads it, which is too late to turn to the store.
-        if is_open and Files(workspace.home).store.exists():
-            error.add_note("`pinlag sync` publishes it again from the store.")
+        is_mendable = error.path == files.published and files.store.exists()
+        error.add_note("`pinlag sync` publishes it again from the store." if is_mendable else restore_advice(files))
         raise
 
 
-def _open(workspace: Workspace, cleanup: ExitStack) -> Database:
-    has_store = Files(workspace.home).store.exists()
-    if not workspace.published.exists():
-        return _from_store(workspace, "missing", cleanup) if has_store else _rebuilt(workspace, cleanup)
+def _open(workspace: Workspace, files: Files, cleanup: ExitStack) -> Database:
+    if not files.published.exists():
+        return _from_store(workspace, "missing", cleanup) if files.store.exists() else _rebuilt(workspace, cleanup)
     try:
         with ExitStack() as attempt:
-            database = attempt.enter_context(read_only(workspace.published))
+            database = attempt.enter_context(read_only(files.published))
             stamp = stamp_of(database)
             cleanup.push(attempt.pop_all())
     except DamagedError:
-        if not has_store:
+        if not files.store.exists():
             raise
         return _from_store(workspace, "damaged", cleanup)
     is_same_code = stamp.code == code_digest()
-    # A restored backup can be read as it was built, even where its settings file is not at hand.
+    # A backup can be read as it was built, even where its settings file is not at hand.
     if not is_same_code or Path(stamp.settings_path or "").is_file():
         workspace = workspace.or_config(stamp.settings_path)
     same_settings = not workspace.config or stamp.settings == workspace.settings_digest()
@@ -51,15 +51,11 @@ def _open(workspace: Workspace, cleanup: ExitStack) -> Database:
 
 
 def _from_store(workspace: Workspace, fault: str, cleanup: ExitStack) -> Database:
-    """Always rebuilt, since the store may hold what was fetched after its last rebuild."""
-    from warehouse.store import stand_in
-
-    scratch = replace(workspace, home=cleanup.enter_context(stand_in(workspace.home)))
     print(f"{workspace.published} is {fault}, so the store is read. The next sync publishes it.", file=sys.stderr)
-    return _rebuilt(scratch.with_last_config(), cleanup)
+    return _rebuilt(workspace.with_last_config(), cleanup, Files(workspace.home).store)
 
 
-def _rebuilt(workspace: Workspace, cleanup: ExitStack) -> Database:
+def _rebuilt(workspace: Workspace, cleanup: ExitStack, source: Path | None = None) -> Database:
     from pipelines.home.refresh import preview  # slow to import, and a current warehouse does not need it
 
-    return cleanup.enter_context(preview(workspace))
+    return cleanup.enter_context(preview(workspace, source or workspace.published))

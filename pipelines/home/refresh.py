@@ -1,11 +1,10 @@
 """Brings the warehouse's derived tables in line with its raw data and the settings."""
 
 import logging
-import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -18,12 +17,13 @@ from pipelines.sources.kind import Kind, catalogue_of
 from pipelines.sources.registry import all_sources
 from pipelines.sources.runner import Outcome, sync_sources
 from warehouse.database import Database
+from warehouse.files import Files
 from warehouse.load import raw
 from warehouse.load.core import Shipped, rebuild_core
 from warehouse.load.inputs import inputs_digest, is_built_from, record_inputs, update_looks
 from warehouse.load.readings import Readings
-from warehouse.published import Stamp, read_only, stamp_of
-from warehouse.store import allow_memory_for_hosts, locked, writing
+from warehouse.published import DamagedError, Stamp, stamp_of
+from warehouse.store import allow_memory_for_hosts, copy_with_log, locked, writing
 
 _LOG = logging.getLogger(__name__)
 
@@ -91,18 +91,22 @@ def fetch(
 ) -> None:
     """Fetches and stores, but does not rebuild. Syncs take turns, since they share the clones; imports go through."""
     open_store = partial(seeded, workspace, settings, publish=False)
-    with locked(workspace.home / "store" / "fetch.lock", say_waiting):
+    with locked(Files(workspace.home).fetch_lock, say_waiting):
         sync_sources(kinds, settings, open_store, workspace.home / "cache", code_digest(), on_outcome)
 
 
 @contextmanager
-def preview(workspace: Workspace) -> Iterator[Database]:
-    """What the warehouse would hold after a rebuild, in a scratch folder. The home is not touched."""
+def preview(workspace: Workspace, source: Path) -> Iterator[Database]:
+    """What the warehouse file `source` would hold after a rebuild, in a scratch folder. The home is not touched."""
     settings = load_settings(workspace.config)
     with tempfile.TemporaryDirectory(prefix="pinlag-") as folder:
-        scratch = Workspace(Path(folder), workspace.config)
-        if workspace.published.exists():
-            shutil.copyfile(workspace.published, scratch.published)
-        rebuild(scratch, settings)
-        with read_only(scratch.published) as database:
-            yield database
+        scratch, files = Workspace(Path(folder), workspace.config), Files(workspace.home)
+        if source.exists():
+            with locked(files.lock, say_waiting) if source == files.store else nullcontext():
+                copy_with_log(source, Files(scratch.home).store)
+        try:
+            with seeded(scratch, settings, publish=False) as database:
+                _derive(database, scratch, settings)
+                yield database
+        except DamagedError as error:
+            raise DamagedError(source, error.cause) from None

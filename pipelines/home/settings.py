@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from pipelines.sources.registry import KINDS, all_sources
 
 
 def load_settings(config: Path | None) -> Settings:
-    values = _read_toml(DEFAULTS / "watchlist.toml") | _read_toml(DEFAULTS / "carriers.toml")
+    values = _shipped("watchlist.toml") | _shipped("carriers.toml")
     if config:
         own = _with_absolute_repos(_read_toml(config), config.parent)
         values = _laid_over(values | {"products": _chosen_products(values["products"], own, config)}, own)
@@ -46,7 +47,7 @@ def _chosen_products(shipped: dict[str, Any], own: dict[str, Any], config: Path)
     except ValidationError as error:
         raise InputError(f"{config}: {first_problem(error)}") from None
     chosen = dict(shipped) if choice.shipped_products else {}
-    known = shipped | _read_toml(DEFAULTS / "catalogue.toml")["products"] if choice.catalogue else {}
+    known = shipped | _shipped("catalogue.toml")["products"] if choice.catalogue else {}
     for name in choice.catalogue:
         if name not in known:
             raise InputError(f"{config}: catalogue: no product is named {name!r} (known: {', '.join(sorted(known))})")
@@ -62,6 +63,12 @@ def _has_own_repo(products: object, name: str) -> bool:
 def _unknown_source_keys(table: object) -> list[str]:
     known = {*Sources.model_fields, *(kind.endpoint.key for kind in KINDS if kind.endpoint)}
     return [key for key in table if key not in known] if isinstance(table, dict) else []
+
+
+@cache
+def _shipped(name: str) -> dict[str, Any]:
+    """Shared between callers, so never changed in place."""
+    return _read_toml(DEFAULTS / name)
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
@@ -103,11 +110,11 @@ def _with_absolute_inventories(settings: Settings, folder: Path) -> Settings:
 
 
 def shipped_repos() -> dict[str, str | None]:
-    return {name: each.get("repo") for name, each in _read_toml(DEFAULTS / "watchlist.toml")["products"].items()}
+    return {name: each.get("repo") for name, each in _shipped("watchlist.toml")["products"].items()}
 
 
 def study_measurements() -> list[Measurement]:
-    study = _read_toml(DEFAULTS / "study.toml")
+    study = _shipped("study.toml")
     subjects = [(None, name, axes) for name, axes in study["engines"].items()]
     subjects += [(name, None, axes) for name, axes in study["products"].items()]
     return [

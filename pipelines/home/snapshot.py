@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, date, datetime, time
+from functools import cache
 from typing import Any
 
 from connectors.advisories.records import parse_stored, serialized
@@ -24,6 +25,7 @@ from warehouse.load import raw
 from warehouse.read import evidence
 
 SHIPPED = DEFAULTS / "snapshot.jsonl"
+_read_once = cache(read_snapshot)
 _PROSE: dict[str, Any] = {"title": True, "description": True, "workarounds": True, "reading": {"preconditions"}}
 
 
@@ -105,7 +107,7 @@ def seed(database: Database, settings: Settings) -> None:
     digest = str(zlib.crc32(SHIPPED.read_bytes() + repr(sorted(wanted)).encode()))
     if raw.note(database, "shipped_snapshot") != digest:
         raw.forget_snapshot_of(database, redefined)
-        batches = {name: batch for name, batch in read_snapshot(SHIPPED).items() if name in wanted}
+        batches = {name: batch for name, batch in _read_once(SHIPPED).items() if name in wanted}
         with database.transaction():
             store_snapshot(database, batches)
             raw.set_note(database, "shipped_snapshot", digest)

@@ -212,9 +212,9 @@ def test_a_home_that_cannot_be_written_to_fails(healthy):
     assert (done.returncode, "the right to write" in done.stdout) == (3, True), done
 
 
-def test_a_damaged_file_warns_while_the_other_is_whole_and_is_left_as_it_is(home):
+def test_a_damaged_copy_warns_a_damaged_store_fails_and_both_are_left_as_they_are(home):
     assert "warehouse" not in not_ok(home, "--offline", status=0)
-    for name, status, said in (("store/warehouse.duckdb", 0, "mends it"), ("warehouse.duckdb", 3, "copy a backup")):
+    for name, status, said in (("warehouse.duckdb", 0, "makes it again"), ("store/warehouse.duckdb", 3, "restore")):
         os.truncate(home.path / name, 20_000)
         assert said in not_ok(home, "--offline", status=status)["warehouse"]
         assert (home.path / name).stat().st_size == 20_000

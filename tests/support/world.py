@@ -5,7 +5,7 @@ from tests.support.home import Home
 from tests.support.repos import Repo
 
 _SHIPPED = load_settings(None)
-_DISABLED = "".join(
+NO_ENGINES = "".join(
     f"[{table}.{name}]\nenabled = false\n" for table in ("engines", "products") for name in getattr(_SHIPPED, table)
 )
 
@@ -36,7 +36,7 @@ retry_seconds = 0
 {sources}
 [alerts]
 {f'webhooks = ["{address}/hook"]' if alerts is None else alerts}
-{_DISABLED}
+{NO_ENGINES}
 [engines.vmm]
 repo = "{self.engine.url}"
 github = ["acme/vmm"]

@@ -16,7 +16,7 @@ from warehouse.load.carriers import load_carriers
 from warehouse.load.flaws import load_flaws
 from warehouse.load.terms import load_terms
 from warehouse.load.verdicts import load_verdicts
-from warehouse.published import Stamp
+from warehouse.published import Stamp, stamp_of
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ def rebuild_core(
     now: datetime,
 ) -> None:
     """Call within a transaction."""
+    has_metrics = stamp.code and stamp_of(database).code == stamp.code  # macros and views outlast the tables
     database.run_script("core/tables.sql")
     database.insert("core.build", [asdict(stamp)])
     in_use = raw.carriers_in_use(database, holdings.sources)
@@ -49,8 +50,9 @@ def rebuild_core(
     database.run_script("core/pins.sql")
     load_verdicts(database, catalogue, flaws, carriers, now.date())
     database.run_script("core/pools.sql")
-    for script in sorted((SQL_FOLDER / "metrics").glob("*.sql")):
-        database.run_script(f"metrics/{script.name}")
+    if not has_metrics:
+        for script in sorted((SQL_FOLDER / "metrics").glob("*.sql")):
+            database.run_script(f"metrics/{script.name}")
 
 
 def _source_row(source: Source, carriers_in_use: set[str], settings: Settings) -> Row:
