@@ -52,21 +52,26 @@ class _Layout:
 
 
 def read_sheets(path: Path) -> list[Sheet]:
-    import openpyxl
+    from openpyxl.reader.excel import ExcelReader
 
     try:
         with path.open("rb") as file, warnings.catch_warnings():
             warnings.simplefilter("ignore")  # of styles and extensions that openpyxl would not write back
-            _check_archive(path, file)
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
-            return [_sheet(f"{path}, sheet {each.title!r}", each) for each in book.worksheets]
+            archive = _checked_archive(path, file)
+            reader = ExcelReader(file, read_only=True, data_only=True, keep_links=False)
+            reader.read()
+            parts = {sheet.name: link.target for sheet, link in reader.parser.find_sheets()}
+            return [
+                _sheet(f"{path}, sheet {each.title!r}", each, _layout(archive.open(parts[each.title])))
+                for each in reader.wb.worksheets
+            ]
     except (InputError, limits.LimitError, MemoryError):
         raise
     except Exception as error:
         raise InputError(f"{path}: not a readable xlsx workbook ({error}); {_ADVICE}") from None
 
 
-def _check_archive(path: Path, file: IO[bytes]) -> None:
+def _checked_archive(path: Path, file: IO[bytes]) -> zipfile.ZipFile:
     if file.read(len(COMPOUND_FILE)) == COMPOUND_FILE:
         raise InputError(f"{path}: this is an .xls spreadsheet or an encrypted one; {_ADVICE}")
     archive = zipfile.ZipFile(file)
@@ -80,6 +85,7 @@ def _check_archive(path: Path, file: IO[bytes]) -> None:
         if not _NOT_READ.search(part.filename):
             with archive.open(part) as markup:
                 _check_markup(markup)
+    return archive
 
 
 def _check_markup(markup: IO[bytes]) -> None:
@@ -92,10 +98,8 @@ def _check_markup(markup: IO[bytes]) -> None:
         limits.check_count(tags, limits.XML_TAGS, "XML tags in one part")
 
 
-def _sheet(place: str, sheet: Any) -> Sheet:
+def _sheet(place: str, sheet: Any, layout: _Layout) -> Sheet:
     sheet.reset_dimensions()  # some programs write a wrong size, which would cut rows off
-    with sheet._get_source() as source:
-        layout = _layout(source)
     rows: dict[int, dict[int, str]] = {}
     cells_read = 0
     for number, values in enumerate(sheet.iter_rows(values_only=True), start=1):
