@@ -54,6 +54,8 @@ def sealed_environment(tmp_path_factory):
                 patch.delenv(name)
         for name in ("GITHUB_TOKEN", "NVD_API_KEY", "FORCE_COLOR"):
             patch.delenv(name, raising=False)
+        # Or each process that a test starts would compile pinlag again.
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
         patch.setenv("GIT_CONFIG_GLOBAL", str(git_config))
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         patch.setenv("http_proxy", "http://127.0.0.1:9")
