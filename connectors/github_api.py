@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from connectors import limits
-from connectors.http import Service, list_in
+from connectors.http import RefusedError, Service, list_in
 from models.base import as_utc
 from models.errors import SourceError
 from models.versions.history import ReleaseDate
@@ -22,11 +22,17 @@ def configured(service: Service, token: str, cache: Path | None) -> Service:
     )
 
 
-def pages(service: Service, path: str) -> list[Any]:
+def pages(service: Service, path: str, *, may_end_early: bool = False) -> list[Any]:
+    """GitHub answers 422 to the pages after the 1,000th release. With `may_end_early`, that ends the list."""
     items: list[Any] = []
     url = service.address(path)
     for _ in range(limits.PAGES):
-        answer = service.get(url)
+        try:
+            answer = service.get(url)
+        except RefusedError:
+            if may_end_early and items:
+                return items
+            raise
         items += list_in(answer.json())
         if not answer.next_page:
             return items
@@ -35,10 +41,11 @@ def pages(service: Service, path: str) -> list[Any]:
 
 
 def release_dates(service: Service, slug: str) -> list[ReleaseDate]:
+    """Of the newest releases, as many as GitHub lists. The tags' own dates serve for the rest."""
     try:
         return [
             ReleaseDate(str(release["tag_name"]), as_utc(datetime.fromisoformat(release["published_at"])))
-            for release in pages(service, f"/repos/{slug}/releases?per_page=100")
+            for release in pages(service, f"/repos/{slug}/releases?per_page=100", may_end_early=True)
             if release.get("published_at") and not release.get("draft")
         ]
     except (AttributeError, KeyError, TypeError, ValueError) as error:

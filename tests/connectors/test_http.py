@@ -220,3 +220,15 @@ def test_a_time_out_is_retried_and_only_an_outage_stops_later_requests(services,
                 errors += name
                 assert "timed out" in str(error)
     assert (errors, "".join(request.query["cveId"] for request in services.requests)) == (failed, asked)
+
+
+def test_releases_past_github_s_limit_end_the_list_but_a_refused_first_page_fails(services):
+    services.releases = [{"tag_name": f"v1.{n}", "published_at": "2026-01-01T00:00:00Z"} for n in range(5)]
+    refusal = 422, {}, {"message": "Only the first 1000 results are available."}
+    with new_client() as client:
+        api = Service(client, f"{services.address}/github")
+        services.faults["github"] = lambda request: request.query.get("after") == "4" and refusal
+        assert len(github_api.release_dates(api, "acme/vmm")) == 4
+        services.faults["github"] = lambda _: refusal
+        with pytest.raises(SourceError, match="422"):
+            github_api.release_dates(api, "acme/vmm")
