@@ -58,25 +58,28 @@ def _without_prose(record: RawRecord, settings: Settings) -> RawRecord:
     return RawRecord(record.id, serialized(facts))
 
 
-def store_snapshot(database: Database, batches: Mapping[str, Batch]) -> list[str]:
+def store_snapshot(database: Database, batches: Mapping[str, Batch], *, is_shipped: bool = False) -> list[str]:
     """Takes only the sources of which it has newer data, and returns their names. Call within a transaction."""
     held, now, taken = raw.held_batches(database), utc_now(), []
-    for name, batch in batches.items():
+    synced = set(database.column("select source from raw.sources where not from_snapshot and data_through is not null"))
+
+    def supersedes(name: str, arriving: datetime) -> bool:
+        """The clock may be wrong, so only a snapshot that the user brings can correct a date, and only a snapshot's."""
         through = held[name].data_through
+        if through is None or through < arriving:
+            return not (is_shipped and name in synced)
+        return not is_shipped and name not in synced and is_future(through, today()) and arriving <= now
+
+    for name, batch in batches.items():
         if name == IMPORTED:
             raw.store_records(database, name, newer_records(batch.records, held[name].records), now)
-        elif batch.data_through and _supersedes(batch.data_through, through, now):
+        elif batch.data_through and supersedes(name, batch.data_through):
             update = {"records": newer_records(batch.records, held[name].records)}
             raw.store_batch(database, name, batch.model_copy(update=update), held[name], now, from_snapshot=True)
         else:
             continue
         taken.append(name)
     return taken
-
-
-def _supersedes(arriving: datetime, held: datetime | None, now: datetime) -> bool:
-    """Data that is dated in the future gives way to any that is not."""
-    return held is None or held < arriving or arriving <= now < held
 
 
 def newer_records(arriving: Sequence[RawRecord], held: Sequence[RawRecord]) -> tuple[RawRecord, ...]:
@@ -95,7 +98,7 @@ def _replaces(arriving: Advisory, held: Advisory) -> bool:
 
 
 def seed(database: Database, settings: Settings) -> None:
-    """Lays the shipped snapshot over whatever is older, once for each snapshot and watchlist."""
+    """Lays the shipped snapshot over each source that was never synced, once for each snapshot and watchlist."""
     shipped = load_settings(None)
     # A shipped name that the user has pointed elsewhere is no longer what the snapshot describes.
     redefined = {
@@ -109,7 +112,7 @@ def seed(database: Database, settings: Settings) -> None:
         raw.forget_snapshot_of(database, redefined)
         batches = {name: batch for name, batch in _read_once(SHIPPED).items() if name in wanted}
         with database.transaction():
-            store_snapshot(database, batches)
+            store_snapshot(database, batches, is_shipped=True)
             raw.set_note(database, "shipped_snapshot", digest)
 
 

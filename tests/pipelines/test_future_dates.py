@@ -1,7 +1,18 @@
 """A date in the future is reported, hides nothing, and gives way to a correct one."""
 
+from datetime import timedelta
+
+import pytest
+
+from connectors.snapshot import read_snapshot
+from models.sources import Batch
+from pipelines.clock import utc_now
+from pipelines.home.settings import load_settings
+from pipelines.home.snapshot import SHIPPED, seed, store_snapshot
 from tests.support.home import picked
 from tests.support.records import CVE, GHSA, day, moment, repository_advisory
+from warehouse.load import raw
+from warehouse.store import writing
 
 GATE = ("status", "--fail-on", "breach")
 
@@ -49,3 +60,15 @@ def test_an_undated_record_ages_from_its_import_even_after_a_clock_that_was_ahea
     time_passes(10)
     quiet.run("import", "advisories", undated)
     assert quiet.row("exposures")["days_exposed"] == 10
+
+
+@pytest.mark.parametrize("ahead", [timedelta(minutes=1), timedelta(days=10), timedelta(days=-400)])
+def test_the_shipped_snapshot_replaces_nothing_that_was_synced_whatever_the_clocks(tmp_path, ahead):
+    synced_at = utc_now() + ahead
+    with writing(tmp_path, publish=False) as database:
+        raw.store_batch(database, "tags:runc", Batch(cursor="synced"), Batch(), synced_at)
+        seed(database, load_settings(None))
+        if ahead.days >= 0:
+            assert store_snapshot(database, {"tags:runc": read_snapshot(SHIPPED)["tags:runc"]}) == []
+        held = raw.held_batches(database)
+    assert (held["tags:runc"].cursor, held["tags:runc"].tags, bool(held["tags:gvisor"].tags)) == ("synced", (), True)
