@@ -17,6 +17,7 @@ from pipelines.home.paths import Workspace
 from pipelines.home.reading import reading
 from pipelines.render import freshness, words
 from pipelines.render.layouts import Layout
+from warehouse.read.owners import OwnersQueries
 from warehouse.read.queries import Listing, Queries, Scope
 
 _MOST_NOTES = 10
@@ -42,7 +43,10 @@ class Reader:
         """A command that was asked about a flaw that pinlag does not know says so first, and cannot exit 0."""
         with reading(workspace) as database:
             filters = (tuple(each or ()) for each in (products, engines, vulns, owners))
-            queries, printer = Queries(database, Scope(as_of or today(), *filters)), Printer(format)
+            queries, printer = (
+                (OwnersQueries if owners else Queries)(database, Scope(as_of or today(), *filters)),
+                Printer(format),
+            )
             if unknown := queries.unknown_vulns:
                 printer.cannot_tell(_why_not_judged(queries, each) for each in unknown)
             try:

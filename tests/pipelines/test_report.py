@@ -83,6 +83,7 @@ def test_narrowing_the_page_shows_what_the_flag_does_and_says_so(teams, browser,
     visit(browser, teams)
     assert "Filtered" not in said(browser)
     browser.get_by_label(owner).check()
+    assert said(browser).startswith(f"One view of a report on several owners. Shown: only owner {owner}.")
     text, charts = whole_text()
     assert text.startswith(f"Filtered report: only owner {owner}.")
     assert not re.search(others, text + "".join(charts))

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from models.errors import InputError
 from pipelines.cli.options import (
     AsFormat,
     AsOf,
@@ -34,6 +35,8 @@ def alerts(
     format: AsFormat = Format.TABLE,
 ) -> None:
     if test:
+        if as_of or product or engine or vuln or owner:
+            raise InputError("--test goes to every channel and names every owner, so it takes no filter")
         from pipelines.cli.commands.sync import send_test  # listing does without the channels' libraries
 
         raise typer.Exit(send_test(context.obj, format))
