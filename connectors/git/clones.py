@@ -15,7 +15,7 @@ from git import CommandError
 from connectors import limits
 from connectors.git.failures import RemoteError, as_remote_error, cause_of, is_remote_fault
 from connectors.git.process import GitTimeoutError, run_git
-from connectors.git.remotes import Remote, Remotes
+from connectors.git.remotes import Remote, Remotes, bare_address
 from models.digests import digest
 from models.errors import SourceError, without_credentials
 
@@ -141,7 +141,7 @@ class Clones:
         refs = remote.refs_matching([refspec.split(":")[0] for refspec in refspecs])
         if not refs:
             raise SourceError(f"{without_credentials(url)} has no {refspecs[0].split(':')[0]}")
-        clone = self._clone(url, " ".join(refspecs))
+        clone = self._clone(bare_address(url), " ".join(refspecs))
         clone.remote, clone.refs = remote, refs
 
         def attempt() -> T:
@@ -172,6 +172,14 @@ class Clones:
         marker.unlink(missing_ok=True)
         clone.fetch(refspecs)
         marker.write_text(clone.refs)
+
+
+def remove_clones_with_credentials(folder: Path) -> None:
+    """Those that an earlier release made, with a password in their address."""
+    for config in folder.glob("*/config"):
+        with suppress(FileNotFoundError):  # a sync is replacing it
+            if re.search(rb"https?://[^/\s]+@", config.read_bytes()):
+                shutil.rmtree(config.parent)
 
 
 @contextmanager

@@ -45,7 +45,10 @@ def as_remote_error(error: Exception, url: str, has_token: bool) -> RemoteError:
     if _SSH_REFUSAL.search(said):
         advice = "pinlag answers no prompt, so put the host in known_hosts and the key in an agent"
     elif is_on_github and not has_token and (is_throttled or is_unauthorized):
-        advice = "set GITHUB_TOKEN, since GitHub limits anonymous git and hides private repositories"
+        advice = (
+            "set GITHUB_TOKEN, since GitHub limits anonymous git and hides private repositories; "
+            "if sources.github names another host, use a git credential helper"
+        )
     elif is_throttled:
         advice = "the host limits requests, so sync later or less often"
     elif is_unauthorized and has_token:

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
+from urllib.parse import unquote
 
 from git import CommandError
 
@@ -23,17 +24,40 @@ _ALL_REFS = ("HEAD", "refs/heads/*", "refs/tags/*")
 _REDIRECTED = re.compile(r"returned error: 30[0-9]")
 _DENIED = re.compile(r"returned error: 40[0-4]|could not read (Username|Password)|Authentication failed|not found")
 _NEW_ADDRESS = re.compile(r"redirecting to (\S+)")
+_CREDENTIALS = re.compile(r"(https?://)([^/]+)@([^/@]+)")
+# Git runs a helper through a shell, whose arguments other users can read, so this one asks git for the secret.
+_HELPER = '!f() { test "$1" != get || git config pinlag.credentials; }; f'
+
+
+def bare_address(url: str) -> str:
+    """Without the user and password of an HTTP address. In an ssh address, the user is no secret."""
+    return found[1] + url[found.start(3) :] if (found := _CREDENTIALS.match(url)) else url
 
 
 @dataclass(frozen=True)
 class Remote:
-    address: str
+    url: str = field(repr=False)
     token: str = field(default="", repr=False)
     # As ls-remote prints them.
     refs: str = field(default="", repr=False)
 
     @property
+    def address(self) -> str:
+        """What may go in a file or an argument. Its credentials are in `git_settings`."""
+        return bare_address(self.url)
+
+    @property
     def git_settings(self) -> Mapping[str, str]:
+        if found := _CREDENTIALS.match(self.url):
+            user, has_password, password = map(unquote, found[2].partition(":"))
+            if not has_password:  # a token, or a name for which the user's own helper has the password
+                return {f"url.{self.url}.insteadOf": self.address}
+            # The empty helper keeps the user's own helpers from storing the password.
+            return {
+                "credential.helper": "",
+                f"credential.{found[1]}{found[3]}.helper": _HELPER,
+                "pinlag.credentials": f"username={user}\npassword={password}",
+            }
         if not self.token:
             return {}
         # A header, since git asks for credentials only after a 401, and GitHub also throttles without one.

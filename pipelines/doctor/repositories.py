@@ -12,7 +12,7 @@ from pipelines.doctor.side_by_side import side_by_side
 from pipelines.render import words
 from pipelines.sources.registry import expected_sources
 from pipelines.sources.repositories import ANCESTRY, TAGS
-from pipelines.sources.services import github_token
+from pipelines.sources.services import git_token
 
 _MOST_NAMED = 3
 _ON_DISK = "on disk"
@@ -24,7 +24,7 @@ def not_asked(settings: Settings, why: str) -> list[DoctorRow]:
 
 def asked(settings: Settings) -> list[DoctorRow]:
     """One row for all of a host's repositories that fare alike."""
-    remotes, in_use = Remotes(github_token(), only_branches=True), _in_use(settings)
+    remotes, in_use = Remotes(git_token(settings.sources), only_branches=True), _in_use(settings)
     rows = side_by_side(lambda url: _ask(remotes, url, in_use[url]), list(in_use))
     alike: defaultdict[DoctorRow, list[str]] = defaultdict(list)
     for url, row in zip(in_use, rows, strict=True):

@@ -11,6 +11,7 @@ from pathlib import Path
 from models.settings.schema import Settings
 from pipelines.clock import utc_now
 from pipelines.home.paths import Workspace, code_digest
+from pipelines.home.privacy import make_private
 from pipelines.home.settings import load_settings, shipped_repos, study_measurements
 from pipelines.home.snapshot import seed
 from pipelines.sources.kind import Kind, catalogue_of
@@ -34,7 +35,8 @@ def say_waiting() -> None:
 
 @contextmanager
 def seeded(workspace: Workspace, settings: Settings, *, publish: bool) -> Iterator[Database]:
-    """The store, with the shipped snapshot laid over whatever is older."""
+    """The store, with the shipped snapshot laid over what was never synced."""
+    make_private(workspace.home)
     with writing(workspace.home, publish=publish, on_wait=say_waiting) as database:
         seed(database, settings)
         yield database

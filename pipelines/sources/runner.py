@@ -22,7 +22,7 @@ from pipelines.clock import today, utc_now
 from pipelines.sources.inventories import events_of_refusal
 from pipelines.sources.kind import Fetch, Kind, Stored
 from pipelines.sources.registry import KIND_NAMED, all_sources, in_rounds
-from pipelines.sources.services import Services, github_token
+from pipelines.sources.services import Services, git_token
 from warehouse.database import Database
 from warehouse.events import Event, store_events
 from warehouse.load import fleet, raw
@@ -63,7 +63,7 @@ def sync_sources(
 ) -> None:
     """The caller must keep other syncs out of `cache`, which holds the clones. `code` is the code's digest."""
     with new_client() as client:
-        services, clones = Services(client, settings.sources, cache), Clones(cache / "git", github_token())
+        services, clones = Services(client, settings.sources, cache), Clones(cache / "git", git_token(settings.sources))
         for together in in_rounds(kinds):
             sources = [source for kind in together for source in kind.sources(settings) if not source.is_disabled]
             _LOG.info("Fetching %d sources: %s", len(sources), ", ".join(kind.name for kind in together))

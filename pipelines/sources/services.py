@@ -1,6 +1,8 @@
 """The outside services, set up as each of them wants to be asked."""
 
+import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -9,11 +11,14 @@ import httpx
 
 from connectors import github_api
 from connectors.advisories import nvd
+from connectors.git.remotes import host_of
 from connectors.http import Service
+from models.errors import InputError
 from models.settings.schema import Sources
 from pipelines.secrets import Secrets, expand
 
 _ORDINARY_TIMEOUT_SECONDS = 30
+_WORKFLOW_TOKEN = "ghs_"
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
@@ -53,12 +58,22 @@ def _set_up_nvd(service: Service, settings: Sources, _cache: Path | None) -> Ser
     return nvd.configured(patient, Secrets().nvd_api_key.get_secret_value().strip(), is_paced=is_paced)
 
 
-def github_token() -> str:
-    return Secrets().github_token.get_secret_value().strip()
+def _token_for(api: str, settings: Sources) -> str:
+    """GITHUB_TOKEN is for the host that `sources.github` names, or else for the one whose workflow issued it."""
+    token = Secrets().github_token.get_secret_value().strip()
+    issuer = os.environ.get("GITHUB_API_URL") if token.startswith(_WORKFLOW_TOKEN) else None
+    return token if host_of(api) == host_of(issuer or expand(settings.addresses["github"], "sources.github")) else ""
 
 
-def _set_up_github(service: Service, _settings: Sources, cache: Path | None) -> Service:
-    return github_api.configured(service, github_token(), cache)
+def git_token(settings: Sources) -> str:
+    """What git may send to github.com."""
+    with suppress(InputError):  # an unset variable in the address fails only the sources that ask there
+        return _token_for("https://api.github.com", settings)
+    return ""
+
+
+def _set_up_github(service: Service, settings: Sources, cache: Path | None) -> Service:
+    return github_api.configured(service, _token_for(service.base, settings), cache)
 
 
 NVD_API = Endpoint("nvd", _set_up_nvd)

@@ -65,12 +65,44 @@ def test_every_request_to_github_has_the_token_and_no_argument_file_or_log_has(
     assert base64.b64encode(f"x-access-token:{TOKEN}".encode()) not in written
 
 
-def test_a_sync_gives_git_the_token(world, hosts, repo, monkeypatch):
-    monkeypatch.setenv("GITHUB_TOKEN", f"{TOKEN}\n")
-    hosts.fault = throttle_anonymous
+@pytest.mark.parametrize(("issuer", "passwords"), [("https://api.github.com", {f"ghs_{TOKEN}"}), ("", set())])
+def test_a_sync_gives_git_the_token_only_if_it_is_github_s(world, hosts, repo, monkeypatch, issuer, passwords):
+    monkeypatch.setenv("GITHUB_TOKEN", f"ghs_{TOKEN}\n")
+    monkeypatch.setenv("GITHUB_API_URL", issuer)
     world.config.write_text(world.config.read_text().replace(world.engine.url, URL))
     world.sync()
     assert any(request.is_fetch for request in hosts.requests)
+    assert {each for request in hosts.requests for each in request.passwords} == passwords
+
+
+def test_a_password_in_an_address_is_used_and_is_in_no_file_argument_or_output(world, hosts, tmp_path, monkeypatch):
+    hosts.configure_git(monkeypatch, f"[credential]\nhelper = store --file {tmp_path}/stored\n")
+    monkeypatch.setenv("GIT_TRACE", str(tmp_path / "commands"))
+    shutil.copytree(tmp_path / "runner", hosts.root / "runner")
+    hosts.fault = lambda request: request.passwords != ["hunter2@$x"] and UNAUTHORIZED
+    settings = world.config.read_text()
+    for url, name in ((world.engine.url, "acme/vmm"), (world.product.url, "runner")):
+        settings = settings.replace(url, f"https://me:hunter2%40$x@example.org/{name}")
+    world.config.write_text(settings)
+    said = world.sync().said + world.run("report", "-").said
+    files = [file for file in tmp_path.rglob("*") if file.is_file() and file != world.config]
+    assert [file for file in files if b"hunter2" in file.read_bytes()] == []
+    assert ("hunter2" in said, world.path.stat().st_mode & 0o77) == (False, 0)
+
+
+def test_a_token_in_the_place_of_the_user_is_used_and_is_in_no_file(hosts, tags, tmp_path):
+    basic = f"Basic {base64.b64encode(f'{TOKEN}:'.encode()).decode()}"
+    hosts.fault = lambda request: request.headers["Authorization"] != basic and UNAUTHORIZED
+    assert tags(f"https://{TOKEN}@example.org/acme/vmm", "") == ["v1.0"]
+    assert not any(TOKEN.encode() in file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
+
+
+def test_a_password_does_not_follow_a_redirect_to_another_host(hosts, tags):
+    moved = 301, {"Location": f"{URL}/info/refs?service=git-upload-pack"}, b""
+    hosts.fault = lambda request: moved if request.host == "example.org" else UNAUTHORIZED
+    with pytest.raises(SourceError):
+        tags("https://me:hunter2@example.org/acme/vmm", "")
+    assert [request.passwords for request in hosts.requests if request.host == "github.com"] == [[]]
 
 
 @pytest.mark.parametrize(

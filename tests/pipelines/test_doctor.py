@@ -172,7 +172,8 @@ def test_a_missing_inventory_repository_and_branch_are_named(healthy):
     ],
 )
 def test_a_git_host_s_refusal_says_what_to_do_about_the_token(healthy, monkeypatch, token, is_public, status, said):
-    monkeypatch.setenv("GITHUB_TOKEN", token)
+    monkeypatch.setenv("GITHUB_TOKEN", token and f"ghs_{token}")
+    monkeypatch.setenv("GITHUB_API_URL", "https://api.github.com")
     edit(healthy, healthy.engine.url, "https://github.com/vmm")
     with closing(GitHosts(healthy.folder)) as hosts:
         hosts.configure_git(monkeypatch)
