@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 # The receiver's status is only in Apprise's log. That log also has addresses and payloads, so it goes nowhere else.
 logging.getLogger("apprise").propagate = False
 logging.getLogger("apprise").setLevel(logging.DEBUG)
-_HTTP_STATUS = re.compile(r"(?:Failed|Could not) .*error=(\d{3})\b")
+_HTTP_STATUS = re.compile(r"(?:Failed|Could not) .*error=([345]\d\d)\b")
 _SMTP_REFUSAL = re.compile(r"Socket Exception: \((55\d),")
 
 

@@ -144,8 +144,7 @@ class _AppriseChannel:
             retrying(within, self.service.deadline_seconds * requests, lambda: notify(plugin, note))
         except TimeoutError:
             raise ServiceDownError("timed out") from None
-        finally:
-            self._next_request_at = time.monotonic() + pause
+        self._next_request_at = time.monotonic() + pause
 
     def _plain(self, text: str) -> str:
         return text if self.vendor in ("slack", "email") else without_tags(text)  # Apprise escapes for those two

@@ -15,7 +15,8 @@ from models.digests import digest
 from models.errors import SourceError
 from pipelines.clock import utc_now
 from warehouse import outbox
-from warehouse.store import store_path, writing
+from warehouse.files import Files
+from warehouse.store import writing
 
 # A message that has failed in so many runs may itself be the cause, so later ones go ahead of it.
 _RUNS_IN_ORDER = 3
@@ -32,7 +33,7 @@ def deliver(home: Path, channels: Sequence[Channel]) -> dict[str, str]:
             outbox.record_attempt(database, message, None, utc_now())
 
     # One sender at a time, or two runs would both send what waits.
-    with FileLock(store_path(home).with_name("delivery.lock")):
+    with FileLock(Files(home).delivery_lock):
         with writing(home, publish=False) as database:
             waiting = [outbox.pending_batches(database, channel.name) for channel in channels]
         with ThreadPoolExecutor(max(len(channels), 1)) as pool:
