@@ -20,6 +20,7 @@ def reading(workspace: Workspace) -> Iterator[Database]:
         with ExitStack() as cleanup:
             database = _open(workspace, files, cleanup)
             database.set_today(today())
+            _say_if_the_clock_went_back(database)
             yield database
     except DamagedError as error:
         from warehouse.store import restore_advice
@@ -28,6 +29,14 @@ def reading(workspace: Workspace) -> Iterator[Database]:
         is_mendable = error.path == files.published and files.store.exists()
         error.add_note("`pinlag sync` publishes it again from the store." if is_mendable else restore_advice(files))
         raise
+
+
+def _say_if_the_clock_went_back(database: Database) -> None:
+    """A day is allowed for clocks that differ."""
+    for day in database.column("select value::date from raw.notes where name = 'written_on'"):
+        if (day - today()).days > 1:
+            said = f"The clock says {today()}, but the warehouse was written on {day}, so days and deadlines are wrong."
+            print(said, "Correct the clock, or run `pinlag sync` if it was wrong then.", file=sys.stderr)
 
 
 def _open(workspace: Workspace, files: Files, cleanup: ExitStack) -> Database:

@@ -68,6 +68,7 @@ def _derive(database: Database, workspace: Workspace, settings: Settings) -> boo
     allow_memory_for_hosts(database)  # an import may have just added to them
     is_same_build = stamp_of(database) == stamp
     with database.transaction():
+        raw.set_note(database, "written_on", str(now.date()))
         if is_same_build and is_built_from(database, inputs()):
             update_looks(database)
             return False

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 import duckdb
 
 from pipelines.clock import SHIFT_VARIABLE
+from tests.support.records import day, repository_advisory
 
 
 def test_the_clock_reaches_another_process_and_its_sql_but_not_an_analyst(world, time_passes):
@@ -20,3 +21,13 @@ def test_the_clock_reaches_another_process_and_its_sql_but_not_an_analyst(world,
 def test_a_shift_that_is_no_number_is_refused(shipped, monkeypatch):
     monkeypatch.setenv(SHIFT_VARIABLE, "tomorrow")
     assert "PINLAG_CLOCK_SHIFT: 'tomorrow' is not a number" in shipped.run("status", status=2).err
+
+
+def test_a_clock_that_goes_back_to_before_a_host_s_since_gets_a_message(quiet, time_passes):
+    quiet.services.repository = [repository_advisory(days_ago=12)]
+    quiet.inventory(f"name,engine,version,since\na,vmm,1.0.0,{day(2)}\nb,vmm,1.0.0,\n")
+    assert "The clock says" not in quiet.sync().err
+    time_passes(-10)
+    for command in ("status", "changes", "exposures", "compliance"):
+        said = quiet.run(command).err
+        assert f"The clock says {day(10)}, but the warehouse was written on {day(0)}" in said
