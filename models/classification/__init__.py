@@ -10,7 +10,7 @@ from models.classification.merge import combine
 from models.classification.result import Classification, FlawClass, Qualifier
 
 # Stored beside each computed class. Raise it when a change can give a record another answer.
-RULES_VERSION: int = 2
+RULES_VERSION: int = 3
 
 __all__ = [
     "RULES_VERSION",

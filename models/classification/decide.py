@@ -10,6 +10,7 @@ from models.classification.rules import context, escapes, inside, leaks, memory,
 from models.classification.scores import HIGH, LOW
 
 _HIGH_INTEGRITY = "CVSS: high integrity impact"
+_CHANGES_TO_THE_HOST = (escapes.WRITES_HOST, escapes.MOUNTS_HOST, escapes.CONFIGURES_HOST)
 
 
 def classify(title: str, description: str, cwes: Sequence[str], vectors: Sequence[str]) -> Classification:
@@ -44,9 +45,12 @@ def _against_the_guest(record: Evidence) -> Classification | None:
 def _stated_escape(record: Evidence) -> Classification | None:
     """The text says what the attacker does, and that it happens on the host."""
     full = record.says(*escapes.FULL_ESCAPES)
-    stated = full + record.says(escapes.WRITES_HOST, escapes.MOUNTS_HOST)
+    stated = full + record.says(*_CHANGES_TO_THE_HOST)
     if not stated or (stated == (escapes.CONTROLS_HOST.reason,) and _only_from_host(record)):
         return None
+    is_routine = not record.says_flatly(*escapes.FULL_ESCAPES, *_CHANGES_TO_THE_HOST, hedge=context.ROUTINE)
+    if is_routine and not _understated(record) and (harm := _leak(record) or _denial_of_service(record)):
+        return replace(harm, needs_review=True, reasons=(*harm.reasons, context.ROUTINE.reason))
     against = record.denies(context.DENIES_ESCAPE) if full else ()
     if record.scores.rules_out_writing:
         against += ("CVSS: no integrity impact",)
@@ -122,6 +126,7 @@ def _implied_escape(record: Evidence) -> Classification | None:
     acts = record.says(unplaced.RUNS_CODE, unplaced.TAKES_OVER, unplaced.WRITES_FILES, unplaced.TYPES_INTO_TERMINAL)
     if not record.scores.rules_out_writing:
         acts += record.says(unplaced.WRITES_READ_ONLY, paths.EXPOSES_HOST)
+        acts += () if _only_stops(record) else record.says(unplaced.RUNS_UNCONFINED)
         acts += _reach(record) + _guest_gains_privilege(record)
     if not acts:
         return None
@@ -143,13 +148,16 @@ def _stated_leak(record: Evidence) -> Classification | None:
 
 
 def _path_leads_outside(record: Evidence) -> Classification | None:
-    """A mount, link or path and the host's files in one advisory, in words that no narrower rule knows."""
-    way, target = record.says(paths.USES_MOUNT_OR_LINK), record.says(paths.LIES_OUTSIDE)
-    if not way or not target or record.denies(context.DENIES_ESCAPE) or _only_from_host(record):
+    """A link, or a mount or path together with the host's files, in words that no narrower rule knows."""
+    link = () if record.says(inside.WEAKENS_CONFINEMENT) else record.says(paths.MISHANDLES_LINK)
+    way, target = record.says(paths.USES_MOUNT_OR_PATH), record.says(paths.LIES_OUTSIDE)
+    if not (link or (way and target)) or record.denies(context.DENIES_ESCAPE) or _only_from_host(record):
         return None
     if record.scores.rules_out_writing or _only_reads(record) or record.says(outages.STARVES_HOST):
         return None
-    return Classification("escape", None, True, way + target + _crossing(record))
+    if _only_stops(record):
+        return None
+    return Classification("escape", None, True, (link or way) + target + _crossing(record))
 
 
 def _scored_escape(record: Evidence) -> Classification | None:
@@ -241,7 +249,15 @@ def _weakness_alone(record: Evidence) -> Classification | None:
 
 def _reach(record: Evidence) -> Reasons:
     """Reaching a file is not yet writing to it, so a text that goes on to say "read" describes a leak."""
-    return () if _only_reads(record) else record.says(paths.REACHES_HOST, paths.TRAVERSES_PATH)
+    if _only_reads(record):
+        return ()
+    return record.says(paths.REACHES_HOST) + (() if _only_stops(record) else record.says(paths.TRAVERSES_PATH))
+
+
+def _only_stops(record: Evidence) -> bool:
+    """The one harm that the text names is an outage, and no score suggests a write."""
+    worse = record.says(unplaced.WRITES, unplaced.ESCALATES, unplaced.RUNS_CODE, unplaced.UNSPECIFIED)
+    return not (worse or record.scores.anywhere.integrity) and _denial_of_service(record) is not None
 
 
 def _only_reads(record: Evidence) -> bool:

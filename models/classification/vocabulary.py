@@ -12,7 +12,8 @@ MONITOR = (
     r"|(?:vmx|qemu|bhyve|firecracker|emulator|runtime|daemon|shim) process"
 )
 # A "host controller" is an emulated device, and a node can be one of a tree.
-_HOST_WORD = r"hosts?(?! controller| bus| header| name)|(?<!device )(?<!root )(?<!xenstore )(?<!numa )nodes?|dom0|l0"
+NO_MACHINE = r"controller|bus|header|name(?!space)|field"
+_HOST_WORD = rf"hosts?(?! (?:{NO_MACHINE}))|(?<!device )(?<!root )(?<!xenstore )(?<!numa )nodes?|dom0|l0"
 HOST = either(_HOST_WORD, "underlying (?:system|os|operating system|machine|server)", MONITOR)
 # What all sandboxes share. The process that serves one of them is left out: its crash stops only that one.
 MACHINE = rf"(?:{_HOST_WORD}|hypervisor|xen|(?<!guest )system|daemon|physical cpus?)(?! qemu| process| runtime)"
@@ -33,8 +34,9 @@ FILE = (
     r"files?|file ?systems?|director(?:y|ies)|folders?|paths?|binar(?:y|ies)|executables?|locations?"
     r"|inodes?|symlinks?|hierarchy|disks?|/\S+"
 )
-LINK = r"sym ?links?|symlinked|(?:symbolic|hard|magic) ?links?"
+LINK = r"sym ?links?|symlinked|(?:symbolic|hard|magic) ?links?|junctions?"
 MOUNT = r"(?:re|un|bind)?mount(?:s|ed|ing)?"
+KERNEL_SETTING = r"sysctls?|kernel (?:parameters?|settings?|options?|tunables?)"
 DATA = r"informations?|info|data|contents?|bytes|heap|stack|pointers?|addresses"
 SECRET = r"secrets?|credentials?|tokens?|passwords?|keys?|environment variables"
 IDENTIFIER = r"identifiers?|seeds?|ports?|ip address(?:es)?|sequence numbers?|ids?|random \w+|layout"

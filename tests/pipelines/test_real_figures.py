@@ -94,6 +94,17 @@ def test_the_classes_of_other_sandboxes(shipped):
 
 
 @needs_real_records
+def test_the_classes_of_the_node_s_components(shipped):
+    folders = [DATA / "boundary" / name for name in ("nvd", "osv", "cve5")]
+    found = {row["vuln"]: row["class"] == "escape" for row in shipped.rows("classify", *folders)}
+    labels = {row["id"]: row["class"] == "escape" for row in table("boundary/expected/classes.tsv")}
+    wrong = [vuln for vuln, is_escape in labels.items() if found.get(vuln, is_escape) != is_escape]
+    assert len(labels.keys() & found.keys()) >= 50
+    assert [vuln for vuln in wrong if labels[vuln]] == []
+    assert len(wrong) <= 2
+
+
+@needs_real_records
 def test_importing_every_real_file_changes_no_flaw(home, shipped):
     home.run("import", "advisories", DATA / "nvd", DATA / "osv", DATA / "github")
     after, before = (each.rows("vulns", "--since", "2000-01-01") for each in (home, shipped))

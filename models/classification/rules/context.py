@@ -3,8 +3,10 @@
 from models.classification.phrases import Example, phrase, rule, some
 from models.classification.vocabulary import (
     BREAK_OUT,
+    FILE,
     HEDGE,
     INSIDE,
+    LINK,
     SANDBOX,
 )
 
@@ -95,6 +97,20 @@ HEDGED = rule(
     examples=[
         Example("A heap overflow might let a guest run code on the host.", "escape", "potential"),
         Example("A heap overflow lets a guest run code on the host.", "escape"),
+    ],
+)
+_ENGINE = r"runtime|daemon|engine|agent|shim|monitor|vmm|service|plugin|helper|kubelet"
+_MISLED = rf"attacker\w*|malicious|crafted|untrusted|arbitrary|any (?:{FILE})|outside|wrong|instead|{LINK}"
+ROUTINE = rule(
+    "describes the engine's ordinary work",
+    phrase(r"(?<!\S )the", 1, _ENGINE, rf"(?:writes|creates|removes|runs|executes)(?!.{{0,300}} (?:{_MISLED}) )"),
+    examples=[
+        Example(
+            "The daemon creates a directory on the host for each pod. A long name crashes the daemon.",
+            "host_dos",
+            needs_review=True,
+        ),
+        Example("The daemon creates a directory on the host at a crafted path, and may crash.", "escape"),
     ],
 )
 # Looked for in what the advisory denies.

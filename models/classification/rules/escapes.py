@@ -8,7 +8,9 @@ from models.classification.vocabulary import (
     FILE,
     GAIN,
     HOST,
+    KERNEL_SETTING,
     MOUNT,
+    NO_MACHINE,
     ON_HOST,
     OUTSIDE,
     PASSIVE,
@@ -39,6 +41,7 @@ RUNS_ON_HOST = rule(
     phrase(HOST, 1, "(?:code|command) execution|rce"),
     phrase(HOST, 2, "to", RUN_CODE),
     phrase(RUN_CODE, 2, "unsandboxed|unconfined"),
+    phrase("start|spawn|launch|run", 1, "process(?:es)?", ON_HOST),
     examples=[Example("The guest ends up able to run shell commands as root on the worker node.", "escape")],
 )
 CONTROLS_HOST = rule(
@@ -55,7 +58,7 @@ WRITES_HOST = rule(
     "writes to the host's files",
     phrase(WRITE, 6, FILE, 5, PAST_THE_BOUNDARY),
     phrase(WRITE, 4, HOST, 2, FILE),
-    phrase(WRITE, some("access|to|on|into"), "the host(?! memory| process)"),
+    phrase(WRITE, some("access|to|on|into"), f"the host(?! (?:memory|process|{NO_MACHINE}))"),
     phrase(WRITE, 1, OUTSIDE),
     phrase(HOST, 1, FILE, PASSIVE, WRITE),
     phrase(FILE, ON_HOST, 2, PASSIVE, "be|are|is|being", PASSIVE, WRITE),
@@ -79,6 +82,16 @@ MOUNTS_HOST = rule(
     examples=[
         Example("A pod can bind-mount any directory of the host.", "escape"),
         Example("A build step can mount an arbitrary folder from the host.", "escape"),
+    ],
+)
+CONFIGURES_HOST = rule(
+    "changes the host's kernel settings",
+    phrase(either(WRITE, "sets?|setting"), 2, KERNEL_SETTING, 2, ON_HOST),
+    phrase(either(WRITE, "sets?|setting"), 2, HOST, KERNEL_SETTING),
+    phrase(KERNEL_SETTING, some(r"\S+", 8), "applied|set|takes? effect", ON_HOST),
+    examples=[
+        Example("A pod can set kernel parameters on the node.", "escape"),
+        Example("A container's sysctls take effect on the host.", "escape", needs_review=True, cvss="S:U/C:L/I:N/A:L"),
     ],
 )
 NARROW_WRITE = rule(

@@ -19,7 +19,7 @@ ESCALATES_INSIDE = rule(
     "gains privilege inside the sandbox",
     phrase(ESCALATE, 3, INSIDE),
     phrase(GAIN, "guest|container", 2, PRIVILEGE),
-    phrase("guest", 1, "privilege escalation"),
+    phrase("guest", some("micro"), 1, "privilege escalation"),
     phrase("owned by", 1, "root", 1, INSIDE),
     r"inheritable (?:\w+ ){0,2}capabilities|ambient capabilities|supplementary groups?",
     examples=[Example("A user can escalate privileges inside the guest.", "internal_escalation")],

@@ -17,6 +17,7 @@ READS_HOST = rule(
     "reveals the host's files or memory",
     phrase(READ, 5, HOST, 3, _READABLE),
     phrase(READ, 4, _READABLE, 3, either(PAST_THE_BOUNDARY, phrase("from", 3, either(HOST, PEER)))),
+    phrase(FILE, "reads?|disclosure", PAST_THE_BOUNDARY),
     phrase(HOST, 2, _READABLE, some("to|can|could|may|be|is|are"), READ),
     examples=[
         Example("A guest can read any file on the host.", "host_leak"),

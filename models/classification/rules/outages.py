@@ -44,6 +44,7 @@ STOPS_PEERS = rule(
 STOPS = rule(
     "denies service",
     TAKE_DOWN,
+    r"loops? forever",
     examples=[
         Example("A malformed packet causes a denial of service.", "host_dos", needs_review=True, cvss="S:C/C:N/I:N/A:H")
     ],

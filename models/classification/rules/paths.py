@@ -5,11 +5,12 @@ from models.classification.vocabulary import BREAK_OUT, FILE, HOST, LINK, MOUNT,
 
 REACHES_HOST = rule(
     "reaches the host's files",
-    phrase(r"access\w*", 4, HOST, 1, either(FILE, "resources|devices?|volumes?|sockets?")),
+    phrase(r"access\w*", 5, HOST, 1, either(FILE, "resources|devices?|volumes?|sockets?")),
     phrase(r"access\w*|open|reach", 2, FILE, either(ON_HOST, "outside")),
     phrase(FILE, "on|of|from", 1, HOST, 2, "accessible|reachable"),
     phrase(r"gain\w*|full|arbitrary|root", "access to", some("the"), HOST),
     phrase("arbitrary|full", HOST, either("access", FILE)),
+    phrase("any|arbitrary", HOST, "devices?"),
     phrase(HOST, 1, some("being|become|becomes|is|are"), "accessible"),
     phrase(HOST, FILE, "access"),
     phrase("any|arbitrary", FILE, "on the system"),
@@ -53,11 +54,21 @@ TRAVERSES_PATH = rule(
         Example("Console setup can redirect a bind mount.", "escape", cvss="S:C/C:N/I:H/A:N"),
     ],
 )
-# These two count only together. Either alone is ordinary talk about a runtime.
-USES_MOUNT_OR_LINK = rule(
-    "involves a mount, link or path",
-    MOUNT,
+MISHANDLES_LINK = rule(
+    "mishandles a link",
+    # The engine resolves a sandbox's links on the host, so the text need not say where one leads.
     LINK,
+    r"link (?:following|resolution)",
+    examples=[
+        Example("A jailed process can plant a symlink that the helper later opens.", "escape", needs_review=True),
+        Example("The copy command is open to link following.", "escape", needs_review=True),
+        Example("A loop of symlinks makes the runtime hang.", "other", needs_review=True),
+    ],
+)
+# These two count only together. Either alone is ordinary talk about a runtime.
+USES_MOUNT_OR_PATH = rule(
+    "involves a mount or path",
+    MOUNT,
     r"mountpoints?|mask\w*|volumes?|shared (?:folders?|director(?:y|ies))",
     r"sub ?paths?|paths?|working directory|cwd|(?:file|directory) descriptors?",
     examples=[

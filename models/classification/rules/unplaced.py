@@ -1,10 +1,12 @@
 """Outcomes that may be escapes, though the advisory does not say that the host is harmed."""
 
-from models.classification.phrases import Example, phrase, rule
+from models.classification.phrases import Example, phrase, rule, some
 from models.classification.vocabulary import (
     ESCALATE,
     FILE,
+    LAYER,
     PASSIVE,
+    SANDBOX,
     WRITE,
 )
 
@@ -38,6 +40,23 @@ WRITES_READ_ONLY = rule(
     phrase("(?:over)?write|modify", 4, "read ?only", 1, "disks?|volumes?|mounts?|images?|shares?|files?"),
     phrase("read ?only", "disks?|volumes?|mounts?|shares?", 2, "writ(?:e)?able"),
     examples=[Example("A pod can modify a read-only volume.", "escape", needs_review=True)],
+)
+RUNS_UNCONFINED = rule(
+    "gets a sandbox that confines nothing",
+    phrase("start|create|run|launch|obtain", some("a|an|fully"), "privileged", SANDBOX),
+    phrase("start|create|run|launch", 1, SANDBOX, "with", "elevated|full|all", "privileges"),
+    phrase("full|all", 1, "capabilities", 1, "no|without", 1, LAYER),
+    phrase(r"bypass\w*|evad\w+", 3, "security context"),
+    phrase("privileges", "across|beyond", 3, "boundary"),
+    examples=[
+        Example("A tenant can start a privileged container although a policy forbids it.", "escape", needs_review=True),
+        Example("The resumed process has all capabilities and no seccomp filter.", "escape", needs_review=True),
+    ],
+)
+WRITES = rule(
+    "changes something",
+    WRITE,
+    examples=[Example("A symlink in an image leads to a crash or to tampering.", "escape", needs_review=True)],
 )
 ESCALATES = rule(
     "gains privilege",
