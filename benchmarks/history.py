@@ -20,7 +20,7 @@ from pathlib import Path
 import dagster as dg
 from harness import Bench, cost_of, report
 
-from pipelines.defs.history import LocalHistory, Run, runs_to_keep
+from pipelines.defs.history import Run, local_instance, remove_run, runs_to_keep
 
 HOSTS, RUNS = 10_000, 6
 # Each minute one of the three jobs.
@@ -75,10 +75,10 @@ def _serve(bench: Bench, home: str, runs: int) -> None:
 
 def _remove_runs(folder: Path) -> int:
     """Removes all runs as the thinning does, and counts those that succeeded."""
-    with dg.DagsterInstance.from_config(str(folder)) as instance:
+    with local_instance(folder) as instance:
         runs = instance.get_runs()
-        with closing(LocalHistory(instance, instance.event_log_storage)) as local:
-            local.remove([run.run_id for run in runs])
+        for run in runs:
+            remove_run(instance, folder, run.run_id)
     for file in folder.rglob("*.db"):  # later runs would fill the free pages
         with closing(sqlite3.connect(file)) as database:
             database.execute("vacuum")

@@ -1,6 +1,7 @@
-"""Runs Dagster's UI and daemon on loopback, until a signal ends them."""
+"""Runs Dagster's code server, daemon and web server on this machine, until a signal ends them."""
 
 import ctypes
+import json
 import os
 import re
 import shutil
@@ -8,9 +9,10 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import dagster as dg
@@ -19,15 +21,18 @@ from filelock import FileLock, Timeout
 from models.errors import InputError
 from pipelines.alerting.dispatch import SYNC_JOB
 from pipelines.defs.automation import SHOW_JOB, checked_settings
-from pipelines.defs.build import run_job
-from pipelines.defs.history import thin_history
+from pipelines.defs.build import IN_COMMAND, run_job
+from pipelines.defs.history import local_instance, thin_history
 from pipelines.defs.resources import Runtime
 from pipelines.home.paths import DEFAULTS
 
 HOST = "127.0.0.1"
-_STOP_SECONDS = 20
+_STOP_SECONDS = 12
 _THINNING_SECONDS = 600
 _PR_SET_PDEATHSIG = 1
+_LOCATION = "pipelines.definitions"
+# Runs one of Dagster's commands in this environment, whose scripts need not be on the PATH.
+_SCRIPT = "import sys, importlib.metadata as m; m.entry_points(group='console_scripts')[sys.argv.pop(1)].load()()"
 _LOG_RECORD = re.compile(r"\d{4}-\d\d-\d\d \S+ \S+ - \S+ - (?P<level>[A-Z]+) - ")
 _IN_PROGRESS = [dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING]
 
@@ -44,27 +49,37 @@ def serve(runtime: Runtime, port: int, say: Callable[[str], None]) -> bool:
         lock = FileLock(home / "serve.lock").acquire(timeout=0)
     except Timeout:
         raise InputError(f"another `pinlag serve` is using {runtime.workspace.home}") from None
-    with lock:
-        if _is_listening(port):
+    with lock, ExitStack() as cleanup:
+        if _accepts((HOST, port)):
             raise InputError(f"port {port} is in use; choose another with --port")
         _prepare(runtime)
         if stopping.is_set():
             return True
         checked_settings(runtime)  # keeps a copy, since the file may be edited before Dagster has loaded it
-        process = _start(runtime, port)
-        relay = threading.Thread(target=relay_warnings, args=[process.stderr], daemon=True)
-        relay.start()
-        threading.Thread(target=keep_thinning, args=[home, stopping], daemon=True).start()
-        try:
-            while process.poll() is None and not _is_listening(port) and not stopping.wait(0.2):
-                pass
-            if process.poll() is None and not stopping.is_set():
-                say(f"pinlag is at http://{HOST}:{port}/assets/actions?view=events (Ctrl-C ends it)")
-            while process.poll() is None and not stopping.wait(0.5):
-                pass
-        finally:
-            _stop(process)
-            relay.join(1)  # so that Dagster's last words, such as why it ended, are shown
+        # Not in the home, since a socket's path may have only about 100 characters.
+        folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="pinlag-")))
+        code_socket, processes = str(folder / "code"), []
+        workspace = {"load_from": [{"grpc_server": {"socket": code_socket, "location_name": _LOCATION}}]}
+        (file := folder / "workspace.yaml").write_text(json.dumps(workspace))
+
+        def start(*command: str | Path) -> None:
+            processes.append(cleanup.enter_context(_running(runtime, *command, "--log-level", "warning")))
+
+        def wait_until(is_ready: Callable[[], bool]) -> bool:
+            while all(each.poll() is None for each in processes) and not stopping.wait(0.2):
+                if is_ready():
+                    return True
+            return False
+
+        # One code server for both, so that "Reload definitions" reaches the daemon too.
+        start("dagster", "code-server", "start", "-m", _LOCATION, "--location-name", _LOCATION, "--socket", code_socket)
+        if wait_until(lambda: _accepts(code_socket)):
+            start("dagster-daemon", "run", "-w", file)
+            start("dagster-webserver", "-w", file, "-h", HOST, "-p", str(port), "--dagster-log-level", "warning")
+        if wait_until(lambda: _accepts((HOST, port))):
+            say(f"pinlag is at http://{HOST}:{port}/assets/actions?view=events (Ctrl-C ends it)")
+            threading.Thread(target=keep_thinning, args=[home, stopping], daemon=True).start()
+            wait_until(lambda: False)
     return stopping.is_set()
 
 
@@ -73,9 +88,11 @@ def _prepare(runtime: Runtime) -> None:
     home = runtime.workspace.dagster_home
     if not (home / "dagster.yaml").exists():
         shutil.copyfile(DEFAULTS / "dagster.yaml", home / "dagster.yaml")
-    with dg.DagsterInstance.from_config(str(home)) as instance:
-        for run in instance.get_runs(dg.RunsFilter(statuses=_IN_PROGRESS)):
-            instance.report_run_canceled(run, message="pinlag was stopped during this run.")
+    with local_instance(home) as instance:
+        # They ended with the last `serve`, but would count against the limit on runs, and in the end alert as failed.
+        for record in instance.get_run_records(dg.RunsFilter(statuses=_IN_PROGRESS)):
+            if IN_COMMAND not in record.dagster_run.tags:
+                instance.delete_run(record.dagster_run.run_id)
     # Online, alerts begin with the first live sync, whose findings are then all in the one summary.
     run_job(Runtime.of(runtime.workspace, offline=True), SYNC_JOB if runtime.offline else SHOW_JOB)
 
@@ -83,33 +100,23 @@ def _prepare(runtime: Runtime) -> None:
 def keep_thinning(home: Path, stopping: threading.Event) -> None:
     """Here and not in a job, which would also run in a deployment whose history is not pinlag's to delete."""
     while not stopping.wait(_THINNING_SECONDS):
-        thin_history(home)
+        with local_instance(home) as instance:
+            thin_history(instance, home)
 
 
-def _start(runtime: Runtime, port: int) -> subprocess.Popen[str]:
+@contextmanager
+def _running(runtime: Runtime, *command: str | Path) -> Iterator[subprocess.Popen[str]]:
     workspace = runtime.workspace
     environment = os.environ | {
         "DAGSTER_HOME": str(workspace.dagster_home),
         "PINLAG_HOME": str(workspace.home),
         "PINLAG_CONFIG": str(workspace.config or ""),
         "PINLAG_OFFLINE": str(runtime.offline),
-        # Dagster's notice about its own command line is nothing that a user of pinlag can act on.
+        # Dagster's notices about its own interfaces are nothing that a user of pinlag can act on.
         "PYTHONWARNINGS": "ignore",
     }
-    command = [
-        sys.executable,
-        "-m",
-        "dagster",
-        "dev",
-        "-m",
-        "pipelines.definitions",
-        "--host",
-        HOST,
-        "--port",
-        str(port),
-    ]
-    return subprocess.Popen(
-        [*command, "--log-level", "warning", "--code-server-log-level", "warning"],
+    process = subprocess.Popen(
+        [sys.executable, "-c", _SCRIPT, *command],
         cwd=workspace.dagster_home,  # a folder named `models` in the user's own would shadow ours
         env=environment,
         stdin=subprocess.DEVNULL,
@@ -118,6 +125,18 @@ def _start(runtime: Runtime, port: int) -> subprocess.Popen[str]:
         start_new_session=True,
         preexec_fn=_end_with_parent if sys.platform == "linux" else None,
     )
+    relay = threading.Thread(target=relay_warnings, args=[process.stderr], daemon=True)
+    relay.start()
+    try:
+        yield process
+    finally:
+        process.send_signal(signal.SIGINT)
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(_STOP_SECONDS)
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+        relay.join(1)  # so that its last words, such as why it ended, are shown
 
 
 def relay_warnings(lines: Iterable[str]) -> None:
@@ -140,15 +159,6 @@ def _end_with_parent() -> None:
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGINT)
 
 
-def _stop(process: subprocess.Popen[str]) -> None:
-    process.send_signal(signal.SIGINT)
-    with suppress(subprocess.TimeoutExpired):
-        process.wait(_STOP_SECONDS)
-    with suppress(ProcessLookupError):
-        os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
-
-
-def _is_listening(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex((HOST, port)) == 0
+def _accepts(address: str | tuple[str, int]) -> bool:
+    with socket.socket(socket.AF_UNIX if isinstance(address, str) else socket.AF_INET) as probe:
+        return probe.connect_ex(address) == 0

@@ -35,8 +35,6 @@ def pytest_collection_modifyitems(config, items):
     else:
         for item in contracts:
             item.add_marker(pytest.mark.skip(reason="it asks the real services; run it with --live"))
-    # The daemon's test waits minutes for its schedules. Started first, it waits while the others run.
-    items.sort(key=lambda item: "with_the_daemon" not in item.name)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -2,6 +2,7 @@
 
 import json
 from datetime import timedelta
+from typing import Any
 
 import dagster as dg
 
@@ -23,28 +24,25 @@ from warehouse.load import raw
 
 SHOW_JOB = "show"
 _RUNNING = dg.DefaultSensorStatus.RUNNING
-_DERIVED = dg.AssetSelection.groups("core", "metrics", "alerts")
+_DERIVED = dg.AssetSelection.groups("imports", "core", "metrics", "alerts")
 
 
 def _fetched_on(schedule: Schedule) -> dg.AssetSelection:
     return dg.AssetSelection.assets(*(kind.asset for kind in KINDS if schedule in kind.schedules))
 
 
-sync_job = dg.define_asset_job(SYNC_JOB, dg.AssetSelection.all(), description="Everything, as `pinlag sync` does.")
-advisories_job = dg.define_asset_job(
-    "sync_advisories",
-    _fetched_on("advisories") | _DERIVED,
-    description="Advisories, KEV, EPSS, bulletins and inventories.",
+def _job(name: str, assets: dg.AssetSelection, description: str) -> Any:
+    """The checks are not selected: each is evaluated when its asset's page is drawn."""
+    return dg.define_asset_job(name, assets.without_checks(), description=description)
+
+
+sync_job = _job(SYNC_JOB, dg.AssetSelection.all(), "Everything, as `pinlag sync` does.")
+advisories_job = _job(
+    "sync_advisories", _fetched_on("advisories") | _DERIVED, "Advisories, KEV, EPSS, bulletins and inventories."
 )
-git_job = dg.define_asset_job(
-    "sync_git", _fetched_on("git") | _DERIVED, description="Tags, pins, ancestry and inventories."
-)
-sla_job = dg.define_asset_job(
-    "evaluate_sla", _DERIVED, description="Fetches nothing: deadlines also pass when only time does."
-)
-show_job = dg.define_asset_job(
-    SHOW_JOB, dg.AssetSelection.all() - dg.AssetSelection.groups("alerts"), description="A sync with no alerts."
-)
+git_job = _job("sync_git", _fetched_on("git") | _DERIVED, "Tags, pins, ancestry and inventories.")
+sla_job = _job("evaluate_sla", _DERIVED, "Fetches nothing: deadlines also pass when only time does.")
+show_job = _job(SHOW_JOB, dg.AssetSelection.all() - dg.AssetSelection.groups("alerts"), "A sync with no alerts.")
 JOBS = {job.name: job for job in (sync_job, advisories_job, git_job, sla_job, show_job)}
 
 

@@ -1,76 +1,66 @@
 """Assembles the Dagster definitions, and runs their jobs in this process."""
 
+import json
 from collections.abc import Iterable
-from contextlib import AbstractContextManager
+from pathlib import Path
 
 import dagster as dg
-from dagster._core.definitions.definitions_load_context import (
-    DefinitionsLoadContext,
-    DefinitionsLoadType,
-    StateBackedDefinitionsLoader,
-)
+from dagster.components import DefsStateConfig, DefsStateConfigArgs
 
 from models.errors import InputError
 from models.settings.schema import Settings
 from pipelines.defs import automation
-from pipelines.defs.assets import metadata, metrics, record
-from pipelines.defs.assets.alerts import alerts
-from pipelines.defs.assets.core import build_core
-from pipelines.defs.assets.exposures import exposures_asset
-from pipelines.defs.assets.sources import fetch_sources
-from pipelines.defs.history import thin_history
+from pipelines.defs.assets import alerts, core, metrics, record, sources
+from pipelines.defs.assets.exposures import exposures_table
+from pipelines.defs.assets.step import UNSEEN, assets_of
+from pipelines.defs.assets.table import Table
+from pipelines.defs.history import local_instance, thin_history
 from pipelines.defs.resources import Listener, Runtime
 from pipelines.home.last_good import last_good_settings
 
-_PAGES = (
-    "actions",
-    "changes",
-    "compliance",
-    "exposures",
-    "timeline",
-    "pin_lag",
-    "vulns",
-    "cadence",
-    "carriers",
-    "adoption",
-    "posture",
-    "leads",
-    "source_ages",
-    "alerts",
-)
+# The tag of a run in the process of a command, which neither the daemon nor the UI has started.
+IN_COMMAND = "pinlag/command"
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 _NOBODY = Listener()
 
 
-class CodeLocation(StateBackedDefinitionsLoader[list[str]]):
+class _CodeLocation(dg.StateBackedComponent):
     """Gives a run the checks of the products that were watched when the code location was loaded.
 
-    Each run loads the definitions again, and Dagster refuses it if they have other checks than the UI asked for.
+    Each run loads the definitions again, and Dagster refuses it if they have other checks than the UI knows.
     """
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._settings = _settings_to_load(runtime)
+        self._settings: Settings | None = None
 
     @property
-    def defs_key(self) -> str:
-        return "pinlag/products"
+    def defs_state_config(self) -> DefsStateConfig:
+        return DefsStateConfig.from_args(DefsStateConfigArgs.legacy_code_server_snapshots(), "pinlag")
 
-    def fetch_state(self) -> list[str]:
-        return list(self._settings.products)
+    def write_state_to_path(self, state_path: Path) -> None:
+        self._settings = _settings_to_load(self._runtime)
+        state_path.write_text(json.dumps(list(self._settings.products)))
 
-    def defs_from_state(self, state: list[str]) -> dg.Definitions:
-        return build_definitions(self._runtime, self._settings, state)
+    def build_defs_from_state(self, context: dg.ComponentLoadContext, state_path: Path | None) -> dg.Definitions:
+        # A run's own load has written no state, so a mistake in the settings fails it here.
+        settings = self._settings or automation.checked_settings(self._runtime)
+        return build_definitions(self._runtime, settings, json.loads(state_path.read_text()) if state_path else None)
 
 
 def _settings_to_load(runtime: Runtime) -> Settings:
-    """A mistake fails each run. The code location still loads, or no sensor would be left to alert on that."""
+    """The code location loads despite a mistake, or no sensor would be left to alert on the runs that it fails."""
     try:
         return automation.checked_settings(runtime)
     except InputError:
-        if DefinitionsLoadContext.get().load_type == DefinitionsLoadType.RECONSTRUCTION:
-            raise
         return last_good_settings(runtime.workspace)
+
+
+def code_location(runtime: Runtime) -> dg.Definitions:
+    try:
+        return dg.build_defs_for_component(_CodeLocation(runtime))
+    except KeyError:  # a plain import, in which Dagster has no code server to keep the state
+        return build_definitions(runtime, _settings_to_load(runtime))
 
 
 def build_definitions(
@@ -79,46 +69,32 @@ def build_definitions(
     """`products` get an SLA check of their own. By default they are those of the settings."""
     settings = settings or runtime.settings()
     return dg.Definitions(
-        assets=_assets(settings.products if products is None else products),
+        assets=[assets_of(tables(settings.products if products is None else products))],
         jobs=automation.JOBS.values(),
         schedules=automation.schedules(settings.schedules),
         sensors=automation.sensors(settings.schedules),
         resources={"runtime": runtime, "listener": _NOBODY},
-        # A process for each step would take twenty times as long.
         executor=dg.in_process_executor,
     )
 
 
-def _assets(products: Iterable[str]) -> list[dg.AssetsDefinition]:
-    read = [*record.ASSETS, exposures_asset(products), *metrics.ASSETS, alerts]
-    return [fetch_sources, build_core, *(each.map_asset_specs(_with_links) for each in read)]
-
-
-def _with_links(spec: dg.AssetSpec) -> dg.AssetSpec:
-    """An asset's first page shows its columns before its results, so its description leads to the results."""
-    links = " | ".join(map(metadata.link, _PAGES))
-    own = f"**{metadata.link(spec.key.path[0], 'See the latest results')}**"
-    return spec.replace_attributes(description=f"{spec.description}\n\n{own}\n\n{links}")
+def tables(products: Iterable[str]) -> list[Table]:
+    return [*sources.TABLES, *core.TABLES, *record.TABLES, exposures_table(products), *metrics.TABLES, alerts.TABLE]
 
 
 def run_job(runtime: Runtime, name: str, listener: Listener = _NOBODY) -> None:
     """Defines only this job: the other jobs, the schedules and the sensors would be resolved for nothing."""
-    settings = runtime.settings()
+    settings, home = runtime.settings(), runtime.workspace.dagster_home
     automation.schedules(settings.schedules)  # refuses a bad cron expression before `serve` meets it
-    definitions = dg.Definitions(
-        assets=_assets(settings.products),
+    job = dg.Definitions(
+        assets=[assets_of(tables(settings.products))],
         jobs=[automation.JOBS[name]],
         resources={"runtime": runtime, "listener": listener},
-    )
-    with _instance(runtime) as instance:
-        if instance.is_persistent:  # first, so that runs that keep failing are thinned too
-            thin_history(runtime.workspace.dagster_home)
-        definitions.resolve_job_def(name).execute_in_process(run_config=_QUIET, instance=instance)
-
-
-def _instance(runtime: Runtime) -> AbstractContextManager[dg.DagsterInstance]:
-    """Once `serve` has been used, a run from the command line shows in its UI too."""
-    home = runtime.workspace.dagster_home
-    if (home / "dagster.yaml").exists():
-        return dg.DagsterInstance.from_config(str(home))
-    return dg.DagsterInstance.ephemeral(settings={"telemetry": {"enabled": False}})
+    ).resolve_job_def(name)
+    if (home / "dagster.yaml").exists():  # once `serve` has been used, a command's run shows in its UI too
+        with local_instance(home) as instance:
+            thin_history(instance, home)  # first, so that runs that keep failing are thinned too
+            job.execute_in_process(_QUIET, instance, tags={IN_COMMAND: "true"})
+    else:
+        with dg.DagsterInstance.ephemeral(settings={"telemetry": {"enabled": False}}) as instance:
+            job.execute_in_process(_QUIET, instance, tags={UNSEEN: "true"})

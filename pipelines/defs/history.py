@@ -1,15 +1,14 @@
 """Keeps the history of the home's own Dagster instance small: the latest runs, and ever fewer of the older ones."""
 
-import sqlite3
+import shutil
 import sys
-from collections.abc import Collection, Iterable, Sequence
-from contextlib import closing, suppress
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import dagster as dg
-from dagster._core.storage.event_log import SqliteEventLogStorage
 from filelock import FileLock, Timeout
 
 from pipelines.defs.automation import JOBS
@@ -18,7 +17,8 @@ LATEST_RUNS, LATEST_FAILURES = 24, 10
 DAYS, WEEKS, MONTHS = 30, 52, 12
 # So that a long history, which takes minutes to remove, holds up no command.
 _MOST_AT_ONCE = 100
-_BUSY_SECONDS = 60
+# Nearly any change draws this asset's page, so its results tell which runs drew pages.
+_WITNESS = dg.AssetKey("changes")
 
 
 class Run(NamedTuple):
@@ -26,15 +26,21 @@ class Run(NamedTuple):
     job: str
     created_at: datetime
     status: dg.DagsterRunStatus
+    has_pages: bool
 
-    @classmethod
-    def of(cls, record: dg.RunRecord) -> Self:
-        run = record.dagster_run
-        return cls(run.run_id, run.job_name, record.create_timestamp, run.status)
+
+def local_instance(dagster_home: Path) -> dg.DagsterInstance:
+    """Despite its name, `local_temp` opens a lasting instance where it is given a folder."""
+    return dg.DagsterInstance.local_temp(str(dagster_home))
+
+
+def latest_result(instance: dg.DagsterInstance, asset: dg.AssetKey) -> dg.EventLogRecord | None:
+    """Unlike `get_latest_materialization_event`, this never gives that of a deleted run, which the UI cannot show."""
+    return next(iter(instance.fetch_materializations(asset, limit=1).records), None)
 
 
 def runs_to_keep(newest_first: Sequence[Run]) -> set[str]:
-    """Plots are drawn from the runs' results, so the runs that stand for their day, week or month keep the trend."""
+    """Plots are drawn from the runs' pages, so the runs that stand for their day, week or month keep the trend."""
     failed = [run for run in newest_first if run.status == dg.DagsterRunStatus.FAILURE]
     whole = [run for run in newest_first if run.status == dg.DagsterRunStatus.SUCCESS and run.job in JOBS]
     kept = [
@@ -49,75 +55,45 @@ def runs_to_keep(newest_first: Sequence[Run]) -> set[str]:
 
 
 def _last_of_each(newest_first: Iterable[Run], period_format: str) -> list[Run]:
+    """For each period, newest first, the last run that drew pages, or else the last."""
     last: dict[str, Run] = {}
     for run in newest_first:
-        last.setdefault(run.created_at.strftime(period_format), run)
+        period = run.created_at.strftime(period_format)
+        if period not in last or run.has_pages > last[period].has_pages:
+            last[period] = run
     return list(last.values())
 
 
-def thin_history(dagster_home: Path) -> None:
+def thin_history(instance: dg.DagsterInstance, dagster_home: Path) -> None:
     """A failure is told and not raised, since the runs do not depend on it. The next call finishes the work."""
     try:
-        with (
-            suppress(Timeout),  # another pinlag is at it
-            FileLock(dagster_home / "history.lock", timeout=0),
-            dg.DagsterInstance.from_config(str(dagster_home)) as instance,
-        ):
-            # A database that the user has set up may hold others' runs.
-            if isinstance(instance.event_log_storage, SqliteEventLogStorage):
-                with closing(LocalHistory(instance, instance.event_log_storage)) as history:
-                    history.thin()
+        with suppress(Timeout), FileLock(dagster_home / "history.lock", timeout=0):  # else another pinlag is at it
+            for run_id in _expired(instance, dagster_home)[:_MOST_AT_ONCE]:
+                remove_run(instance, dagster_home, run_id)
     except Exception as error:
         print(f"{dagster_home}: Dagster's old runs could not be removed: {error}", file=sys.stderr)
 
 
-class LocalHistory:
-    """The runs of an instance on SQLite, which has a file for each run and an index of all their results."""
+def remove_run(instance: dg.DagsterInstance, dagster_home: Path, run_id: str) -> None:
+    """`delete_run` leaves the run's captured output, and its file, which is then empty but no smaller."""
+    instance.delete_run(run_id)
+    shutil.rmtree(dagster_home / "storage" / run_id, ignore_errors=True)
+    for suffix in (".db-wal", ".db-shm", ".db"):
+        (dagster_home / "history/runs" / f"{run_id}{suffix}").unlink(missing_ok=True)
 
-    def __init__(self, instance: dg.DagsterInstance, storage: SqliteEventLogStorage) -> None:
-        self._instance, self._storage = instance, storage
-        self._index = sqlite3.connect(storage.path_for_shard("index"), timeout=_BUSY_SECONDS)
 
-    def close(self) -> None:
-        self._index.close()
-
-    def thin(self) -> None:
-        if expired := self._expired():
-            self.remove(expired[:_MOST_AT_ONCE])
-            if len(expired) <= _MOST_AT_ONCE:
-                self._shrink_index()
-
-    def remove(self, run_ids: Collection[str]) -> None:
-        """`delete_run` leaves a run's check results, its captured output, and its file, empty but no smaller."""
-        with self._index:
-            marks = ", ".join("?" * len(run_ids))
-            self._index.execute(f"delete from asset_check_executions where run_id in ({marks})", [*run_ids])
-        for run_id in run_ids:
-            self._instance.delete_run(run_id)
-            self._instance.compute_log_manager.delete_logs(prefix=[run_id])
-            for suffix in ("-wal", "-shm", ""):
-                Path(self._storage.path_for_shard(run_id) + suffix).unlink(missing_ok=True)
-
-    def _expired(self) -> list[str]:
-        # A run's file goes last, so the files also show what a kill or the UI's "Delete" has left behind.
-        # They are listed first, so that a run that starts meanwhile is not taken for such a remnant.
-        with_files = self._storage.get_all_run_ids()
-        records = self._instance.get_run_records()
-        runs = [Run.of(record) for record in records]
-        unfinished = {each.dagster_run.run_id for each in records if not each.dagster_run.is_finished}
-        kept = runs_to_keep(runs) | unfinished | self._with_latest_results()
-        return sorted({*with_files, *(run.id for run in runs)} - kept)
-
-    def _with_latest_results(self) -> set[str]:
-        events = self._instance.get_latest_materialization_events(self._instance.get_asset_keys()).values()
-        checked = self._index.execute(
-            "select run_id, max(id) from asset_check_executions where evaluation_event is not null "
-            "group by asset_key, check_name"
-        )
-        return {event.run_id for event in events if event} | {run_id for run_id, _ in checked}
-
-    def _shrink_index(self) -> None:
-        """SQLite reuses free pages, so this is needed only after a long history has gone."""
-        free, total = self._index.execute("select * from pragma_freelist_count, pragma_page_count").fetchone()
-        if free > total / 2:
-            self._index.execute("vacuum")
+def _expired(instance: dg.DagsterInstance, dagster_home: Path) -> list[str]:
+    """Only runs that have a file in the home: a database that the user has set up may hold other people's."""
+    # Listed first, so that a run that starts meanwhile is not taken for what the UI's "Delete" leaves behind.
+    local = {file.stem for file in dagster_home.glob("history/runs/*-*.db")}
+    records = instance.get_run_records()
+    drew = {each.run_id for each in instance.fetch_materializations(_WITNESS, limit=1000).records}
+    runs = [
+        Run(run.run_id, run.job_name, each.create_timestamp, run.status, run.run_id in drew)
+        for each in records
+        for run in [each.dagster_run]
+    ]
+    unfinished = {each.dagster_run.run_id for each in records if not each.dagster_run.is_finished}
+    if expired := local - runs_to_keep(runs) - unfinished:
+        expired -= {latest.run_id for asset in instance.get_asset_keys() if (latest := latest_result(instance, asset))}
+    return sorted(expired)

@@ -44,7 +44,7 @@ class Runtime(dg.ConfigurableResource):  # type: ignore[type-arg]
         return Workspace(Path(self.home), Path(self.settings_file) if self.settings_file else None)
 
     def settings(self) -> Settings:
-        """Read anew for each step, so that an edit needs no restart."""
+        """Read anew for each run, so that an edit needs no restart."""
         return load_settings(self.workspace.config)
 
     @contextmanager

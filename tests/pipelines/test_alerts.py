@@ -143,7 +143,7 @@ def test_a_source_that_is_dead_for_weeks_is_stale_everywhere_and_alerted_once(qu
 def test_a_run_that_fails_alerts_once_and_the_next_good_one_resolves_it(quiet, monkeypatch):
     quiet.uses_dagster = True
     with monkeypatch.context() as patch:
-        patch.setattr("pipelines.defs.assets.core.rebuild", lambda *_: 1 / 0)
+        patch.setattr("pipelines.home.refresh.rebuild", lambda *_: 1 / 0)
         assert kinds(quiet.news(status=3) + quiet.news(status=3)) == ["run_failed"]
     assert kinds(quiet.news()) == ["resolved"]
 

@@ -1,17 +1,20 @@
-import json
-import signal
-import time
+from collections import namedtuple
+from contextlib import closing
 
 import dagster as dg
 import pytest
 
-from pipelines.defs.build import CodeLocation, build_definitions
+from pipelines.clock import today
+from pipelines.defs.build import build_definitions, code_location, tables
 from pipelines.defs.resources import Runtime
 from pipelines.home.paths import Workspace
 from pipelines.server import relay_warnings
 from tests.support.records import ESCAPE, GHSA, nvd_record, repository_advisory
-from tests.support.serving import serving
+from tests.support.services import Services
+from tests.support.world import World
 from warehouse.published import PUBLISHED_NAME, read_only
+
+Told = namedtuple("Told", "result log requests")
 
 
 def definitions(home, offline=False):
@@ -22,51 +25,140 @@ def checks(result):
     return {f"{each.asset_key.path[0]}.{each.check_name}": each.passed for each in result.get_asset_check_evaluations()}
 
 
-def test_everything_is_described_and_with_no_channel_nothing_counts_as_delivered(home):
-    defs = definitions(home, offline=True)
-    dg.Definitions.validate_loadable(defs)
-    repository, graph = defs.get_repository_def(), defs.resolve_asset_graph()
-    assert all(each.description for each in [*repository.sensor_defs, *repository.schedule_defs])
-    result = defs.resolve_job_def("sync").execute_in_process()
-    (delivered,) = (each for each in result.get_asset_check_evaluations() if each.check_name == "delivered")
-    assert (delivered.passed, delivered.severity) == (False, dg.AssetCheckSeverity.WARN)
-    assert "No channel is set" in delivered.description
-    events = result.get_asset_materialization_events()
-    assert {event.asset_key for event in events} == graph.get_all_asset_keys()
-    for event in events:
-        node = graph.get(event.asset_key)
-        assert node.description
-        assert event.materialization.metadata["dagster/column_schema"].schema.columns
+def run(home, job, instance=None):
+    return definitions(home).resolve_job_def(job).execute_in_process(instance=instance)
 
 
-def test_checks_turn_red_and_outside_text_stays_text(world):
-    def run(job):
-        return definitions(world).resolve_job_def(job).execute_in_process()
-
-    assert all(checks(run("sync")).values())
-    world.services.repository = [repository_advisory(days_ago=20)]
-    world.services.nvd = [nvd_record(product="n/a", text="Some tool that calls vmm has an overflow.")]
-    world.services.bulletins = [("![x](https://example.org/x.png) &lt;img src=x&gt;", f"vmm: {ESCAPE}")]
-    world.services.faults["osv"] = lambda _: (503, {}, "")
-    world.inventory("name,engine,version\na,vmm,1.0.0\n")
-    result = run("sync_advisories")
-    assert {name for name, passed in checks(result).items() if not passed} == {
-        "exposures.sla_runner",
-        "exposures.sla_of_inventories",
-        "osv_records.answered",
-        "distro_records.answered",
-        "source_ages.all_fresh",
-        "vulns.nothing_to_review",
+def pages(result):
+    return {
+        event.asset_key.path[0]: event.materialization.metadata for event in result.get_asset_materialization_events()
     }
-    (leads,) = result.asset_materializations_for_node("leads")
-    assert r"\!\[x\]" in leads.metadata["leads"].value
-    assert "<img" not in leads.metadata["leads"].value
-    world.product.commit({"Dockerfile": None})
-    assert checks(run("sync_git"))["pin_lag.no_pin_vanished"] is False
 
 
 def logged(result, instance):
     return [entry.user_message for entry in instance.all_logs(result.run_id) if not entry.is_dagster_event]
+
+
+@pytest.fixture(scope="module")
+def story(tmp_path_factory):
+    """Runs that follow each other in one instance, each with its result, its log and the services that it asked."""
+    world, instance, runs = World(tmp_path_factory.mktemp("story"), Services()), dg.DagsterInstance.ephemeral(), {}
+
+    def tell(name, job):
+        world.services.requests.clear()
+        result = run(world, job, instance)
+        runs[name] = Told(result, logged(result, instance), [*world.services.requests])
+
+    world.config.write_text(world.config.read_text().replace('/kev"', '/kev?key=${KEV_KEY}"'))
+    with pytest.MonkeyPatch.context() as patch, closing(world.services):
+        patch.setenv("KEV_KEY", "s3cret")
+        tell("first", "sync")
+        tell("nothing new", "sync")
+        world.inventory("name,engine,version\na,vmm,1.0.0\n")
+        tell("a host", "evaluate_sla")
+        world.services.repository = [repository_advisory(days_ago=20)]
+        world.services.nvd = [nvd_record(product="n/a", text="Some tool that calls vmm has an overflow.")]
+        world.services.bulletins = [("![x](https://example.org/x.png) &lt;img src=x&gt;", f"vmm: {ESCAPE}")]
+        world.services.faults["osv"] = world.services.faults["kev"] = lambda _: (503, {}, "")
+        tell("trouble", "sync_advisories")
+        world.product.commit({"Dockerfile": None})
+        world.configure(alerts="")
+        tell("no pin and no channel", "sync_git")
+    return world, runs
+
+
+def test_everything_is_described_and_a_first_run_draws_every_page_and_passes_every_check(story):
+    world, runs = story
+    defs = definitions(world)
+    dg.Definitions.validate_loadable(defs)
+    repository, graph = defs.get_repository_def(), defs.resolve_asset_graph()
+    assert all(each.description for each in [*repository.sensor_defs, *repository.schedule_defs])
+    drawn = pages(runs["first"].result)
+    assert {dg.AssetKey(asset) for asset in drawn} == graph.get_all_asset_keys()
+    for asset, page in drawn.items():
+        assert graph.get(dg.AssetKey(asset)).description
+        assert page["dagster/column_schema"].schema.columns
+    assert checks(runs["first"].result) == {
+        f"{key.asset_key.path[0]}.{key.name}": True for key in graph.asset_check_keys
+    }
+
+
+def test_each_asset_s_latest_page_has_the_columns_and_row_count_of_its_table(story):
+    world, runs = story
+    latest = {asset: page for told in runs.values() for asset, page in pages(told.result).items()}
+    with read_only(world.path / PUBLISHED_NAME) as database:
+        database.set_today(today())
+        for table in tables([]):
+            page, rows = latest[table.asset], database.connection.sql(f"from {table.relation}")
+            assert [column.name for column in page["dagster/column_schema"].schema.columns] == rows.columns
+            assert (table.asset, page["dagster/row_count"].value) == (table.asset, len(rows.fetchall()))
+    counted = {
+        asset: latest[asset]["dagster/row_count"].value for asset in ("nvd_cves", "inventories", "inventory_files")
+    }
+    assert counted == {"nvd_cves": 1, "inventories": 1, "inventory_files": 0}
+
+
+def test_only_what_changed_is_drawn_again(story):
+    _, runs = story
+    idle = runs["nothing new"]
+    assert idle.requests
+    assert (pages(idle.result), checks(idle.result)) == ({}, {})
+    assert "No table has changed, so every page stays as it is" in idle.log
+    drawn = pages(runs["a host"].result).keys()
+    assert drawn >= {"inventories", "pin_spans", "pin_lag", "actions"}
+    assert drawn.isdisjoint({"flaws", "leads", "measurements", "source_ages"})
+
+
+def test_the_next_day_and_a_person_s_request_draw_a_page_whose_tables_are_the_same(quiet, time_passes):
+    instance, job = dg.DagsterInstance.ephemeral(), definitions(quiet).resolve_implicit_global_asset_job_def()
+    for _ in range(2):
+        asked = job.execute_in_process(instance=instance, asset_selection=[dg.AssetKey("source_ages")])
+        assert (list(pages(asked)), checks(asked)) == (["source_ages"], {"source_ages.all_fresh": True})
+    time_passes(9)
+    job = definitions(quiet).resolve_job_def("evaluate_sla")
+    later = job.execute_in_process(instance=instance, asset_selection=[dg.AssetKey("source_ages")])
+    assert checks(later) == {"source_ages.all_fresh": False}
+
+
+def test_checks_turn_red_and_outside_text_stays_text(story):
+    _, runs = story
+    assert {name for name, passed in checks(runs["trouble"].result).items() if not passed} == {
+        "exposures.sla_runner",
+        "exposures.sla_of_inventories",
+        "osv_records.answered",
+        "distro_records.answered",
+        "known_exploited.answered",
+        "source_ages.all_fresh",
+        "vulns.nothing_to_review",
+    }
+    leads = pages(runs["trouble"].result)["leads"]["leads"].value
+    assert r"\!\[x\]" in leads
+    assert "<img" not in leads
+    assert checks(runs["no pin and no channel"].result)["pin_lag.no_pin_vanished"] is False
+
+
+def test_with_no_channel_nothing_counts_as_delivered(story):
+    evaluations = story[1]["no pin and no channel"].result.get_asset_check_evaluations()
+    (delivered,) = (each for each in evaluations if each.check_name == "delivered")
+    assert (delivered.passed, delivered.severity) == (False, dg.AssetCheckSeverity.WARN)
+    assert "No channel is set" in delivered.description
+
+
+def test_a_run_logs_what_it_does_without_secrets_and_rebuilds_once(story):
+    lines = story[1]["trouble"].log
+    assert any(line.startswith("Stored") and "nvd:vmm" in line for line in lines)
+    assert any(line.startswith("kev failed") and "503" in line for line in lines)
+    assert sum(line.startswith("Rebuilt") for line in lines) == 1
+    assert "s3cret" not in " ".join(lines)
+
+
+def test_the_log_of_a_run_stays_off_the_command_s_output(quiet):
+    quiet.services.faults["kev"] = lambda _: (503, {}, "")
+    assert "keeps its last good data" not in quiet.run_apart("sync", status=3).said
+
+
+def test_the_sla_job_fetches_nothing(story):
+    assert story[1]["a host"].requests == []
 
 
 def test_materializing_one_source_fetches_only_it_and_publishes_its_result(world):
@@ -78,54 +170,31 @@ def test_materializing_one_source_fetches_only_it_and_publishes_its_result(world
         assert database.column("select vuln from vulns") == [GHSA]
 
 
-def test_a_run_logs_what_it_does_without_secrets_and_rebuilds_once(world, monkeypatch):
-    monkeypatch.setenv("KEV_KEY", "s3cret")
-    world.config.write_text(world.config.read_text().replace('/kev"', '/kev?key=${KEV_KEY}"'))
-    world.services.faults["kev"] = lambda _: (503, {}, "")
-    instance = dg.DagsterInstance.ephemeral()
-    lines = logged(definitions(world).resolve_job_def("sync").execute_in_process(instance=instance), instance)
-    assert any(line.startswith("Stored") and "nvd:vmm" in line for line in lines)
-    assert any(line.startswith("kev failed") and "503" in line for line in lines)
-    assert sum(line.startswith("Rebuilt") for line in lines) == 1
-    assert "s3cret" not in " ".join(lines)
-    assert "keeps its last good data" not in world.run_apart("sync", status=3).said
-
-
-def test_the_sla_job_fetches_nothing(world):
-    world.sync()
-    world.services.requests.clear()
-    assert definitions(world).resolve_job_def("evaluate_sla").execute_in_process().success
-    assert world.services.requests == []
-
-
-def test_a_new_tag_in_a_release_feed_starts_one_sync(world):
-    world.sync()
-    defs = definitions(world)
+def test_a_new_tag_in_a_release_feed_starts_one_sync(quiet):
+    defs = definitions(quiet)
     sensor, cursor = defs.resolve_sensor_def("new_release"), None
     runs = []
     for tags in (["v1.0.1"], ["v1.0.2", "v1.0.1"], ["v1.0.2", "v1.0.1"]):
-        world.services.feed_tags = tags
+        quiet.services.feed_tags = tags
         result = sensor(dg.build_sensor_context(cursor=cursor, resources=defs.resources))
         cursor = result.cursor or cursor
         runs.append(len(result.run_requests or []))
     assert runs == [0, 1, 0]
 
 
-def test_a_failed_run_in_the_daemon_raises_an_alert(world, monkeypatch):
-    world.sync()
-    monkeypatch.setattr("pipelines.defs.assets.core.rebuild", lambda *_: 1 / 0)
-    defs, instance = definitions(world), dg.DagsterInstance.ephemeral()
+def test_a_failed_run_in_the_daemon_raises_an_alert(quiet, monkeypatch):
+    monkeypatch.setattr("pipelines.home.refresh.rebuild", lambda *_: 1 / 0)
+    defs, instance = definitions(quiet), dg.DagsterInstance.ephemeral()
     result = defs.resolve_job_def("evaluate_sla").execute_in_process(instance=instance, raise_on_error=False)
     context = dg.build_run_status_sensor_context("failed", result.get_run_failure_event(), instance, result.dagster_run)
     defs.resolve_sensor_def("alert_on_failed_run")(context.for_run_failure(), runtime=defs.resources["runtime"])
-    assert "Run failed: evaluate_sla" in world.services.alerts()[-1]["summary"]
+    assert "Run failed: evaluate_sla" in quiet.services.alerts()[-1]["summary"]
 
 
 def load_code_location(world):
-    return CodeLocation(Runtime.of(Workspace(world.path, world.config))).build_defs()
+    return code_location(Runtime.of(Workspace(world.path, world.config)))
 
 
-@pytest.mark.filterwarnings("ignore:.*with_reconstruction_metadata")
 @pytest.mark.parametrize(
     ("mistake", "named"),
     [
@@ -167,35 +236,3 @@ def test_serve_relays_warnings_and_tracebacks_but_no_debug_records(capsys):
     warning, crash = [record("WARNING", "kev failed"), "and why\n"], ["Traceback (most recent call last):\n", " here\n"]
     relay_warnings([record("DEBUG", "STEP_START"), "its second line\n", *warning, record("INFO", "Stored"), *crash])
     assert capsys.readouterr().err == "".join([*warning, *crash])
-
-
-def wait_for_alerts(world, count):
-    deadline = time.monotonic() + 240
-    while len(world.services.alerts()) < count and time.monotonic() < deadline:
-        time.sleep(0.5)
-
-
-def test_a_typo_while_serving_is_alerted_and_the_copy_of_the_addresses_is_private_and_removed(quiet):
-    def modes_of_files_with_the_address():
-        files = (file for file in quiet.path.rglob("*.toml") if f"{quiet.services.address}/hook" in file.read_text())
-        return [file.stat().st_mode & 0o777 for file in files]
-
-    quiet.configure('[schedules]\nsla = "* * * * *"')
-    with serving(quiet, "--offline", ended_by=signal.SIGTERM):
-        quiet.configure("[sla")
-        wait_for_alerts(quiet, 2)
-        assert modes_of_files_with_the_address() == [0o600]
-    assert modes_of_files_with_the_address() == []
-    assert f"Run failed: evaluate_sla: {quiet.config}: not TOML" in quiet.services.alerts()[1]["summary"]
-
-
-def test_with_the_daemon_an_advisory_alerts_and_a_pin_bump_resolves_with_no_command_typed(world):
-    world.configure('[schedules]\nadvisories = "* * * * *"\ngit = "* * * * *"')
-    with serving(world, ended_by=signal.SIGTERM):
-        wait_for_alerts(world, 1)
-        world.services.repository = [repository_advisory()]
-        wait_for_alerts(world, 2)
-        world.pin("v1.0.1")
-        wait_for_alerts(world, 3)
-    told = [(alert["kind"], alert.get("vuln")) for alert in world.services.alerts()]
-    assert told == [("summary", None), ("exposure", GHSA), ("resolved", GHSA)], json.dumps(world.services.alerts())

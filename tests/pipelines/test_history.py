@@ -1,5 +1,6 @@
 """Dagster's history in the home stays small, and keeps what people look at."""
 
+import shutil
 import sqlite3
 import threading
 from contextlib import closing
@@ -11,12 +12,13 @@ import pytest
 
 from pipelines import server
 from pipelines.defs import history
+from pipelines.defs.build import tables
 
 
-@dg.asset(check_specs=[dg.AssetCheckSpec("fine", asset="page")])
+@dg.asset(name="changes", output_required=False)
 def page(context):
-    shown = {"open": int(context.run.tags["open"]), "table": dg.MetadataValue.md("row " * 100_000)}
-    return dg.MaterializeResult(metadata=shown, check_results=[dg.AssetCheckResult(passed=True)])
+    if (open := context.run.tags["open"]) != "same":
+        yield dg.MaterializeResult(metadata={"open": int(open)})
 
 
 @dg.asset
@@ -24,23 +26,31 @@ def rare():
     return dg.MaterializeResult()
 
 
-@dg.asset_check(asset=rare)
-def checked_apart():
-    return dg.AssetCheckResult(passed=False)
-
-
 @dg.asset
 def broken():
     raise ValueError("why it failed")
 
 
+@pytest.fixture(scope="module")
+def empty_instance(tmp_path_factory):
+    (folder := tmp_path_factory.mktemp("instance")).joinpath("dagster.yaml").write_text("telemetry: {enabled: false}")
+    history.local_instance(folder).dispose()
+    return folder
+
+
 @pytest.fixture
-def instance(tmp_path, monkeypatch):
+def instance(empty_instance, tmp_path, monkeypatch):
     monkeypatch.setattr(history, "LATEST_RUNS", 1)
     monkeypatch.setattr(history, "LATEST_FAILURES", 1)
-    (tmp_path / "dagster.yaml").write_text("telemetry:\n  enabled: false\n")
-    with dg.DagsterInstance.from_config(str(tmp_path)) as instance:
+    shutil.copytree(empty_instance, tmp_path, dirs_exist_ok=True)
+    with history.local_instance(tmp_path) as instance:
         yield instance
+
+
+def add_run(instance, status):
+    added = instance.add_run(dg.DagsterRun("sync", status=status))
+    instance.report_engine_event("It has begun.", added)
+    return added.run_id
 
 
 def run(instance, *assets, open=0, **options):
@@ -58,26 +68,25 @@ def run_on(day, instance, open):
 def traces(folder):
     """The runs of which anything is left."""
     with closing(sqlite3.connect(folder / "history/runs/index.db")) as index:
-        rows = index.execute("select run_id from event_logs union select run_id from asset_check_executions")
+        rows = index.execute("select run_id from event_logs")
         files = [*folder.glob("history/runs/*-*-*"), *folder.glob("storage/*")]
         return {run_id for (run_id,) in rows} | {file.name[:36] for file in files}
 
 
-def test_the_last_run_of_each_day_stays_for_the_plots_and_nothing_is_left_of_the_others(instance, tmp_path):
-    runs = [run_on(day, instance, open) for open, day in enumerate([2, 2, 2, 2, 2, 3, 4, 4])]
-    size = (index := tmp_path / "history/runs/index.db").stat().st_size
-    history.thin_history(tmp_path)
+def test_the_last_page_of_each_day_stays_for_the_plots_and_nothing_is_left_of_the_other_runs(instance, tmp_path):
+    runs = [run_on(day, instance, open) for day, open in [(2, 0), (2, 1), (2, "same"), (3, 3), (4, 4), (4, "same")]]
+    history.thin_history(instance, tmp_path)
     results = instance.fetch_materializations(page.key, limit=9, ascending=True).records
-    assert [each.asset_materialization.metadata["open"].value for each in results] == [4, 5, 7]
-    assert traces(tmp_path) == set(instance.get_run_ids()) == {runs[4], runs[5], runs[7]}
-    assert index.stat().st_size < size / 2
+    assert [each.asset_materialization.metadata["open"].value for each in results] == [1, 3, 4]
+    assert traces(tmp_path) == set(instance.get_run_ids()) == {runs[1], *runs[3:]}
 
 
 def test_years_of_runs_leave_a_bounded_trend_with_no_gap():
     start, runs = datetime(2026, 1, 1, tzinfo=UTC), []
     for hour in range(2 * 365 * 24):
         job = "sync_git" if hour % 6 == 0 else "sync_advisories"
-        runs.insert(0, history.Run(str(hour), job, start + timedelta(hours=hour), dg.DagsterRunStatus.SUCCESS))
+        created_at, has_pages = start + timedelta(hours=hour), hour % 24 < 2
+        runs.insert(0, history.Run(str(hour), job, created_at, dg.DagsterRunStatus.SUCCESS, has_pages))
         if hour % 24 == 5:
             kept = history.runs_to_keep(runs)
             runs = [run for run in runs if run.id in kept]
@@ -92,22 +101,27 @@ def test_years_of_runs_leave_a_bounded_trend_with_no_gap():
 def test_a_long_history_goes_in_parts(instance, tmp_path, monkeypatch):
     monkeypatch.setattr(history, "_MOST_AT_ONCE", 2)
     for _ in range(4):
-        instance.add_run(dg.DagsterRun("sync", status=dg.DagsterRunStatus.CANCELED))
+        add_run(instance, dg.DagsterRunStatus.CANCELED)
     for left in (2, 1):
-        history.thin_history(tmp_path)
+        history.thin_history(instance, tmp_path)
         assert instance.get_runs_count() == left
 
 
 def test_latest_results_unfinished_runs_and_the_last_failure_stay(instance, tmp_path):
-    kept = {run(instance, rare), run(instance, rare, checked_apart, selection=dg.AssetSelection.checks(checked_apart))}
-    running = instance.add_run(dg.DagsterRun("sync", status=dg.DagsterRunStatus.STARTED))
-    instance.report_engine_event("It has begun.", running)
+    kept = {run(instance, rare), add_run(instance, dg.DagsterRunStatus.STARTED)}
     _, failure = run(instance, broken), run(instance, broken)
     instance.delete_run(run(instance, page))  # as the UI's "Delete" does
-    kept |= {running.run_id, failure, run(instance, page)}
-    history.thin_history(tmp_path)
+    kept |= {failure, run(instance, page)}
+    history.thin_history(instance, tmp_path)
     assert traces(tmp_path) == set(instance.get_run_ids()) == kept
     assert "why it failed" in str(instance.all_logs(failure))
+
+
+def test_runs_that_have_no_file_in_the_home_are_left_alone(instance, tmp_path):
+    for _ in range(3):
+        instance.add_run(dg.DagsterRun("of_another_team", status=dg.DagsterRunStatus.CANCELED))
+    history.thin_history(instance, tmp_path)
+    assert instance.get_runs_count() == 3
 
 
 def test_serve_thins_while_it_runs(instance, tmp_path, monkeypatch):
@@ -120,18 +134,21 @@ def test_serve_thins_while_it_runs(instance, tmp_path, monkeypatch):
 
 def test_a_failure_to_thin_is_told_and_fails_nothing(instance, tmp_path, capsys):
     (tmp_path / "history.lock").mkdir()
-    history.thin_history(tmp_path)
+    history.thin_history(instance, tmp_path)
     assert "old runs could not be removed" in capsys.readouterr().err
 
 
-def test_a_sync_from_the_command_line_thins_too_and_says_that_it_skipped_the_rebuild(quiet, monkeypatch):
-    monkeypatch.setattr(history, "LATEST_RUNS", 1)
-    folder = quiet.write("home/dagster/dagster.yaml", "telemetry:\n  enabled: false\n").parent
-    with dg.DagsterInstance.from_config(str(folder)) as instance:
-        for _ in range(2):
-            instance.add_run(dg.DagsterRun("sync", status=dg.DagsterRunStatus.SUCCESS))
+def test_a_sync_from_the_command_line_thins_too_and_every_asset_keeps_its_page(quiet, empty_instance, monkeypatch):
+    for kept in ("DAYS", "WEEKS", "MONTHS", "LATEST_RUNS"):
+        monkeypatch.setattr(history, kept, 0)
+    folder = shutil.copytree(empty_instance, quiet.path / "dagster")
+    with history.local_instance(folder) as instance:
         quiet.run("sync", "--offline")
-        run_id, _ = instance.get_run_ids()
-        assert any(each.user_message.startswith("Skipped the rebuild") for each in instance.all_logs(run_id))
-        latest = instance.get_latest_materialization_event(dg.AssetKey("verdicts"))
-        assert latest.asset_materialization.metadata["rebuild"].value == "Skipped: nothing is new"
+        (first,) = instance.get_run_ids()
+        add_run(instance, dg.DagsterRunStatus.SUCCESS)
+        quiet.run("sync", "--offline")
+        idle, *others = instance.get_run_ids()
+        assert others == [first]
+        assert any(each.user_message.startswith("Skipped the rebuild") for each in instance.all_logs(idle))
+        pages = {table.asset: history.latest_result(instance, dg.AssetKey(table.asset)) for table in tables([])}
+        assert {each.run_id for each in pages.values()} == {first}

@@ -2,89 +2,76 @@
 
 import re
 import shutil
-from collections import defaultdict
 from datetime import date
-from unittest.mock import Mock
 
-import dagster as dg
 import pytest
 
 from models.advisories.signals import Exploited, Forecast
 from models.sources import Batch
 from models.versions.history import ReleaseDate
-from pipelines.clock import utc_now
+from pipelines.alerting.dispatch import Dispatch
+from pipelines.clock import today, utc_now
+from pipelines.defs.assets import core, views
 from pipelines.defs.assets.sources import filling
-from pipelines.defs.build import build_definitions
-from pipelines.defs.resources import Runtime
+from pipelines.defs.assets.table import Published
+from pipelines.defs.build import tables
 from pipelines.home.paths import Workspace
 from pipelines.home.refresh import updating
 from pipelines.home.settings import load_settings
 from pipelines.sources.registry import KINDS
-from warehouse.database import SQL_FOLDER, Database
+from warehouse.database import Database
 from warehouse.load import raw
 from warehouse.published import read_only
+from warehouse.read.queries import Queries, Scope
 
-# The assets that each table of the schema `core` belongs to. The other tables hold only settings.
-OWNERS = {
-    **{table: ["flaws"] for table in ("flaws", "flaw_records", "reviews", "engines", "sla_limits", "accepted")},
-    **{table: ["releases"] for table in ("releases", "release_verdicts", "fixes")},
-    **{
-        table: ["pin_spans"]
-        for table in ("pins", "pin_spans", "tracks", "members", "memberships", "cohorts", "present_cohorts")
-    },
-    "pinned_builds": ["pin_spans"],
-    **{table: ["verdicts"] for table in ("builds", "verdicts", "upgrades", "stretches")},
-    **{table: filling(table) for table in ("leads", "measurements")},
-    **{table: [] for table in ("build", "products", "terms", "thresholds")},
-    **{table: ["carrier_releases"] for table in ("carriers", "carrier_releases", "cargoes")},
-    "sources": ["source_ages"],
-}
+TABLES = {table.asset: table for table in tables([])}
+VIEWS = [table for table in TABLES.values() if table.group == "metrics"]
 
 
-def names(keys):
-    return {key.path[0] for key in keys}
+def published(database):
+    database.set_today(today())
+    return Published(Queries(database, Scope(today())), load_settings(None), Dispatch(0, {}))
 
 
-def definitions(home):
-    return build_definitions(Runtime.of(Workspace(home.path, home.config), offline=True))
+def test_a_view_depends_on_the_assets_of_every_table_that_duckdb_scans_for_it(shipped):
+    with read_only(Workspace(shipped.path).published) as database:
+        for view in VIEWS:
+            read = views.tables_in(f"from {view.relation}")
+            assert read <= {*core.ASSET_OF_TABLE, "core.sources"}, "name each new table in defs/assets/core.py"
+            (plan,) = database.rows(f"explain (format json) from {view.relation}")
+            scanned = set(re.findall(r'"Table": "warehouse\.(\w+\.\w+)"', plan["explain_value"].replace('\\"', "")))
+            upstream = {asset for table in scanned for asset in core.ASSET_OF_TABLE.get(table, ())}
+            assert (view.asset, upstream - {*view.deps}) == (view.asset, set())
+            assert scanned or view.asset == "leads"  # the snapshot has none, so DuckDB plans no scan
+    assert TABLES["cadence"].deps == ["flaws", "releases"]
+    assert TABLES["source_ages"].deps == sorted(kind.asset for kind in KINDS)
 
 
-def core_tables_in(sql):
-    """Follows macros and views down to the tables."""
-    scripts = "\n".join(script.read_text() for script in (SQL_FOLDER / "metrics").glob("*.sql"))
-    bodies = dict(re.findall(r"create or replace macro (\w+)(.*?);$", scripts, re.DOTALL | re.MULTILINE))
-    tables, followed, waiting = set(), set(), [sql]
-    while waiting:
-        text = waiting.pop()
-        tables |= set(re.findall(r"\bcore\.(\w+)", text))
-        called = set(re.findall(r"(\w+)\(", text)) & bodies.keys() - followed
-        followed |= called
-        waiting += [bodies[name] for name in called]
-    return tables
-
-
-def test_each_metric_depends_on_just_the_assets_whose_tables_it_queries(shipped, monkeypatch):
-    defs, execute, queries = definitions(shipped), Database.execute, []
+def test_a_page_s_version_covers_every_table_that_its_queries_read(shipped, monkeypatch):
+    """Otherwise a change of that table would leave an outdated page in the UI."""
+    execute, queries, unwatched = Database.execute, [], {}
     monkeypatch.setattr(Database, "execute", lambda self, sql, *args: queries.append(sql) or execute(self, sql, *args))
-    graph, runtime = defs.resolve_asset_graph(), defs.resources["runtime"]
-    declared, read = {}, {}
-    for key in graph.asset_keys_for_group("metrics"):
-        queries.clear()
-        list(graph.get(key).assets_def.op.compute_fn.decorated_fn(Mock(), runtime))
-        declared[key.path[0]] = names(graph.get(key).parent_keys)
-        read[key.path[0]] = {owner for table in core_tables_in(" ".join(queries)) for owner in OWNERS[table]}
-    # It reads every source's state from the published copy, so it also has to wait for the rebuild.
-    assert read["source_ages"] == {"source_ages"}
-    read["source_ages"] = {kind.asset for kind in KINDS} | {"verdicts"}
-    assert declared == read
+    with read_only(Workspace(shipped.path).published) as database:
+        for view in VIEWS:
+            now, watched = published(database), set()
+            now.digest_of = watched.update
+            view.version(now)
+            queries.clear()
+            view.draw(now)
+            if missed := views.tables_in(" ".join(queries)) - watched:
+                unwatched[view.asset] = missed
+    assert unwatched == {}
 
 
 def core_contents(workspace):
     with read_only(workspace.published) as database:
-        contents = defaultdict(list)
-        for table in ("flaws", "releases", "pin_spans", "verdicts", "carrier_releases"):
-            contents[table] = database.rows(f"from core.{table} order by all")
-        return contents
+        return {table.asset: published(database).digest_of([table.relation]) for table in core.TABLES}
+
+
+def downstream(assets):
+    """Among the core assets. Not through another source: emptying a table fetches nothing."""
+    children = {table.asset for table in core.TABLES if assets & {*table.deps}}
+    return children and children | downstream(children)
 
 
 @pytest.fixture(scope="module")
@@ -106,16 +93,12 @@ def stocked(shipped, tmp_path_factory):
 
 
 @pytest.mark.parametrize("table", sorted({kind.table for kind in KINDS} | {"inventory_changes"}))
-def test_emptying_a_raw_table_changes_only_core_assets_downstream_of_it(shipped, stocked, tmp_path, table):
+def test_emptying_a_raw_table_changes_only_core_assets_downstream_of_it(stocked, tmp_path, table):
     workspace = Workspace(shutil.copytree(stocked.home, tmp_path / "home"))
     with updating(workspace, load_settings(None)) as database:
         database.execute(f"delete from raw.{table}")
     before, after = core_contents(stocked), core_contents(workspace)
     changed = {asset for asset in before if before[asset] != after[asset]}
-    graph = definitions(shipped).resolve_asset_graph()
     for asset in filling(table):
-        children = names(graph.get(dg.AssetKey(asset)).child_keys) & before.keys()
-        # Not through another source: emptying a table fetches nothing.
-        reached = dg.AssetSelection.assets(*children).downstream().resolve(graph)
-        assert changed <= names(reached)
-        assert bool(changed) == bool(children)
+        assert changed <= downstream({asset})
+        assert bool(changed) == bool(downstream({asset}))

@@ -1,10 +1,11 @@
 """What the UI's pages hold where there is more than fits."""
 
 import re
-from unittest.mock import Mock
 
+from pipelines.alerting.dispatch import Dispatch
 from pipelines.defs.assets import metadata, record
-from pipelines.defs.assets.exposures import exposures_asset
+from pipelines.defs.assets.exposures import exposures_table
+from pipelines.defs.assets.table import Published
 from pipelines.defs.resources import Runtime
 from pipelines.home.paths import Workspace
 from tests.support.home import acceptance
@@ -24,21 +25,23 @@ def a_large_fleet(world):
     world.sync()
 
 
-def materialize(asset, home):
-    """The asset's results as plain values, and its checks."""
-    context = Mock()
-    (result,) = asset.op.compute_fn.decorated_fn(context, Runtime.of(Workspace(home.path, home.config)))
-    shown = {key: getattr(value, "value", value) for key, value in context.add_asset_metadata.call_args.args[0].items()}
-    return shown, {check.check_name: check for check in result.check_results}
+def drawn(table, home):
+    """The page's entries as plain values, and its checks."""
+    runtime = Runtime.of(Workspace(home.path, home.config))
+    with runtime.queries() as queries:
+        page = table.draw(Published(queries, runtime.settings(), Dispatch(0, {})))
+    shown = {key: getattr(value, "value", value) for key, value in page.entries.items()}
+    return shown, {name: metadata.check(findings) for name, findings in page.checks.items()}
 
 
 def left_out(text):
     return int(re.search(r"And ([\d,]+) more", text)[1].replace(",", ""))
 
 
-def test_each_cut_list_says_how_much_is_left_out(world_after):
-    world = world_after(a_large_fleet)
-    shown, _ = materialize(record.actions, world)
+def test_each_cut_list_says_how_much_is_left_out(quiet):
+    world = quiet
+    a_large_fleet(world)
+    shown, _ = drawn(record.actions, world)
     in_all = OWNERS * POOLS + 1
     assert shown["breaches"] == in_all
     assert len(shown["actions"]) < 1000
@@ -49,19 +52,19 @@ def test_each_cut_list_says_how_much_is_left_out(world_after):
     hosts, work = shown[f"{owners[0]}: hosts"], shown[f"{owners[0]}: to do"]
     assert hosts.count("host-") + left_out(hosts) == HOSTS
     assert work.count("Upgrade vmm to 1.0.1") + left_out(work) == POOLS
-    _, checks = materialize(exposures_asset(["runner"]), world)
+    _, checks = drawn(exposures_table(["runner"]), world)
     check = checks["sla_of_inventories"]
-    assert check.description.count("overdue") + left_out(check.description) == OWNERS * POOLS
-    assert check.metadata["count"].value == OWNERS * POOLS
+    assert check["description"].count("overdue") + left_out(check["description"]) == OWNERS * POOLS
+    assert check["metadata"]["count"] == OWNERS * POOLS
 
 
 def test_a_failed_source_comes_first_and_an_acceptance_has_its_reason(quiet):
-    assert "sources" not in materialize(record.actions, quiet)[0]
+    assert "sources" not in drawn(record.actions, quiet)[0]
     quiet.services.repository = [repository_advisory(days_ago=20)]
     quiet.services.faults["osv"] = lambda _: (503, {}, "")
     quiet.configure(acceptance("runner", GHSA, "No tenant code runs here"))
     quiet.sync(status=3)
-    shown, _ = materialize(record.actions, quiet)
+    shown, _ = drawn(record.actions, quiet)
     assert next(iter(shown)) == "sources"
     assert re.search("osv:vmm.* failed.*503", shown["sources"])
     assert "1 accepted" in shown["notes"]

@@ -1,52 +1,60 @@
-"""The core tables. They are rebuilt and published together, so a reader never sees half of a sync."""
+"""The core tables. Python makes them, so their lineage is declared here, and a test holds it against rebuilds."""
 
-import dagster as dg
+from pipelines.defs.assets.sources import filling
+from pipelines.defs.assets.table import Table
 
-from pipelines.defs.assets import metadata
-from pipelines.defs.assets.metadata import Result
-from pipelines.defs.assets.sources import REBUILD_STEP, filling
-from pipelines.defs.logs import shown_in_run
-from pipelines.defs.resources import Runtime
-from pipelines.home.refresh import rebuild
+# Each asset stands for the table of its name, and for the lesser tables that are made with it.
+_MADE_WITH = {
+    "flaws": ("flaw_records", "reviews", "engines", "sla_limits", "accepted"),
+    "pin_spans": ("pins", "pinned_builds", "tracks", "members", "memberships", "cohorts", "present_cohorts"),
+    "releases": ("release_verdicts", "fixes"),
+    "carrier_releases": ("carriers", "cargoes"),
+    "verdicts": ("builds", "upgrades", "stretches"),
+}
+ASSET_OF_TABLE = {
+    **{f"core.{table}": [asset] for asset, others in _MADE_WITH.items() for table in (asset, *others)},
+    **{f"core.{table}": filling(table) for table in ("leads", "measurements")},
+    # These hold only settings.
+    **{f"core.{table}": [] for table in ("build", "products", "terms", "thresholds")},
+}
 
-# What a verdict on a pin rests on.
-JUDGED = ["flaws", "releases", "pin_spans", "verdicts"]
-_SPECS = [
-    dg.AssetSpec(
+
+def _core(asset: str, deps: list[str], description: str) -> Table:
+    tables = [f"core.{table}" for table in (asset, *_MADE_WITH[asset])]
+    return Table(
+        asset=asset,
+        group="core",
+        description=description,
+        relation=tables[0],
+        deps=deps,
+        version=lambda now: now.digest_of(tables),
+    )
+
+
+TABLES = [
+    _core(
         "flaws",
-        deps=filling("records", "tags", "release_dates", "commit_proofs", "known_exploited", "forecasts"),
-        description="Records joined by their aliases, attributed to an engine and classified.",
+        filling("records", "tags", "release_dates", "commit_proofs", "known_exploited", "forecasts"),
+        "Records joined by their aliases, attributed to an engine and classified.",
     ),
-    dg.AssetSpec(
+    _core(
         "pin_spans",
-        deps=filling("pin_changes", "inventory_changes"),
-        description="Each value that a product or an imported host has pinned, and for how long.",
+        filling("pin_changes", "inventory_changes"),
+        "Each value that a product or an imported host has pinned, and for how long.",
     ),
-    dg.AssetSpec(
+    _core(
         "releases",
-        # Pinned versions that no release has take a rank in the same order.
-        deps=[*filling("tags", "release_dates"), "flaws", "pin_spans"],
-        description="Each engine's releases in version order, and named fixes that have no tag yet.",
+        [*filling("tags", "release_dates"), "flaws", "pin_spans"],  # a pinned version with no release has a rank too
+        "Each engine's releases in version order, and named fixes that have no tag yet.",
     ),
-    dg.AssetSpec(
+    _core(
         "carrier_releases",
-        deps=[*filling("shipments", "commit_proofs"), "flaws", "releases"],
-        description="Each stable release of a carrier, with the flaws that it has and is clear of.",
+        [*filling("shipments", "commit_proofs"), "flaws", "releases"],
+        "Each stable release of a carrier, with the flaws that it has and is clear of.",
     ),
-    dg.AssetSpec(
+    _core(
         "verdicts",
-        deps=[*filling("commit_proofs"), "carrier_releases", "flaws", "releases", "pin_spans"],
-        description="Whether each distinct pinned value has each flaw, and why.",
+        [*filling("commit_proofs"), "carrier_releases", "flaws", "releases", "pin_spans"],
+        "Whether each distinct pinned value has each flaw, and why.",
     ),
 ]
-
-
-@dg.multi_asset(name=REBUILD_STEP, specs=_SPECS, group_name="core")
-def build_core(context: dg.AssetExecutionContext, runtime: Runtime) -> Result:
-    with shown_in_run(context):
-        was_rebuilt = rebuild(runtime.workspace, runtime.settings())
-    shown = {"rebuild": "Done" if was_rebuilt else "Skipped: nothing is new"}
-    with runtime.queries() as queries:
-        for spec in _SPECS:
-            name = spec.key.path[0]
-            yield metadata.materialized(context, shown | metadata.shape(queries.database, f"core.{name}"), asset=name)

@@ -3,14 +3,11 @@
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
-import dagster as dg
-
 from models.alerting.overview import Overview, tally
 from models.rows import ActionRow, ExposureGroup, PinGroup
 from pipelines.defs.assets import columns, metadata
-from pipelines.defs.assets.core import JUDGED
-from pipelines.defs.assets.metadata import Result
-from pipelines.defs.resources import Runtime
+from pipelines.defs.assets.table import Findings, Page, Published, Table
+from pipelines.defs.assets.views import view
 from pipelines.render import first_screen, freshness, words
 
 Group = TypeVar("Group", ActionRow, ExposureGroup, PinGroup)
@@ -19,30 +16,22 @@ _MEANING = "Red: {} is in breach, and `alert` is not false. Yellow: that cannot 
 _RELOAD = 'Choose "Reload definitions" to remove this check.'
 
 
-def exposures_asset(products: Iterable[str]) -> dg.AssetsDefinition:
+def exposures_table(products: Iterable[str]) -> Table:
     """`products` get a check of their own. A run reads the settings anew, so it may find others."""
     check_of = {product: metadata.label("sla", product) for product in products}
     specs = {check: _MEANING.format(product) for product, check in check_of.items()}
     specs[_OTHERS] = _MEANING.format("an inventory, or a product added since the definitions were loaded,")
 
-    @dg.asset(
-        group_name="metrics",
-        deps=[*JUDGED, "source_ages"],
-        check_specs=[dg.AssetCheckSpec(name, asset="exposures", description=text) for name, text in specs.items()],
-    )
-    def exposures(context: dg.AssetExecutionContext, runtime: Runtime) -> Result:
+    @view(checks=specs)
+    def exposures(now: Published) -> Page:
         """Which pins are open to which flaw, for how long, and whether that breaks the SLA."""
-        with runtime.queries() as queries:
-            overview = queries.overview()
-            shape = metadata.shape(queries.database, "exposures", sum(row.hosts for row in overview.exposures))
-        dropped = check_of.keys() - runtime.settings().products.keys()
-        checks = [_sla_check(name, overview, check_of, dropped) for name in specs]
-        yield metadata.materialized(context, _shown(overview) | shape, *checks)
+        dropped = check_of.keys() - now.settings.products.keys()
+        return Page(_entries(now.overview), {name: _sla_check(name, now.overview, check_of, dropped) for name in specs})
 
     return exposures
 
 
-def _shown(overview: Overview) -> dict[str, Any]:
+def _entries(overview: Overview) -> dict[str, Any]:
     notes = [
         *words.assumed(overview.exposures),
         *words.action_legend(overview.actions),
@@ -61,7 +50,7 @@ def _shown(overview: Overview) -> dict[str, Any]:
     }
 
 
-def _sla_check(name: str, overview: Overview, check_of: dict[str, str], dropped: set[str]) -> dg.AssetCheckResult:
+def _sla_check(name: str, overview: Overview, check_of: dict[str, str], dropped: set[str]) -> Findings:
     def own(rows: list[Group]) -> list[Group]:
         return [
             row
@@ -73,4 +62,4 @@ def _sla_check(name: str, overview: Overview, check_of: dict[str, str], dropped:
     problems = [*map(words.action, overdue), *map(words.frozen, frozen)]
     doubts = [words.blind_spot(row) for row in own(overview.blind_spots)]
     doubts += [f"{product} is no longer watched. {_RELOAD}" for product in dropped if check_of[product] == name]
-    return metadata.check(name, problems, doubts, count=tally(own(overview.exposures)).breaches + len(frozen))
+    return Findings(problems, doubts, plotted=tally(own(overview.exposures)).breaches + len(frozen))

@@ -1,23 +1,22 @@
-"""Results as Dagster's UI shows them. Every run stores its own, so each list is capped, and says so."""
+"""Results as Dagster's UI shows them. Each is stored with its run, so each list is capped, and says so."""
 
 import base64
 import re
 import textwrap
 import tomllib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import dagster as dg
 
 from models.rows import R
+from pipelines.defs.assets.table import Findings
 from pipelines.home.paths import DEFAULTS
 from pipelines.render import formats, words
 from pipelines.render.layouts import Layout
 from warehouse.database import Database
-
-# Dagster takes a plain return annotation for one output too few where an asset has checks.
-Result = Iterator[dg.MaterializeResult[None]]
 
 _MEANINGS = tomllib.loads((DEFAULTS / "columns.toml").read_text(encoding="utf-8"))
 _MOST_ROWS, _MOST_PROBLEMS, _LINE_CHARACTERS = 100, 10, 300
@@ -27,42 +26,27 @@ _INLINE_CHARACTERS = 1000
 _INLINE_WIDTH, _CELL_PADDING = 70, 2
 
 
-def materialized(
-    context: dg.AssetExecutionContext, shown: Mapping[str, Any], *checks: dg.AssetCheckResult, asset: str | None = None
-) -> dg.MaterializeResult[None]:
-    # As the result's own metadata it would be stored once more, with the step's output.
-    context.add_asset_metadata(shown, asset)
-    return dg.MaterializeResult(asset_key=asset, check_results=checks)
-
-
-def check(
-    name: str, problems: Sequence[str], doubts: Sequence[str] = (), *, asset: str | None = None, count: int = 0
-) -> dg.AssetCheckResult:
-    """Red for problems. Yellow for doubts: nothing is known to be wrong, and it is not ruled out.
-
-    `count` is plotted. It is needed only where a line stands for several problems.
-    """
-    found = problems or doubts
-    return dg.AssetCheckResult(
-        asset_key=asset,
-        check_name=name,
-        passed=not found,
-        severity=dg.AssetCheckSeverity.WARN if doubts and not problems else dg.AssetCheckSeverity.ERROR,
-        description=paragraphs(words.capped(found, _MOST_PROBLEMS)) or None,
-        metadata={"count": count or len(found)},
-    )
+def check(findings: Findings) -> dict[str, Any]:
+    """The arguments of a check's result."""
+    found = findings.problems or findings.doubts
+    return {
+        "passed": not found,
+        "severity": dg.AssetCheckSeverity.WARN if found and not findings.problems else dg.AssetCheckSeverity.ERROR,
+        "description": paragraphs(words.capped(found, _MOST_PROBLEMS)) or None,
+        "metadata": {"count": findings.plotted or len(found)},
+    }
 
 
 def label(prefix: str, name: str) -> str:
     return f"{prefix}_{re.sub(r'[^A-Za-z0-9]', '_', name)}"
 
 
-def shape(database: Database, relation: str, rows: int | None = None) -> dict[str, Any]:
+def shape(database: Database, relation: str) -> dict[str, Any]:
     columns = [
         dg.TableColumn(name, kind.lower(), _MEANINGS.get(name)) for name, kind in database.columns_of(relation).items()
     ]
     return {
-        "dagster/row_count": database.column(f"select count(*) from {relation}")[0] if rows is None else rows,
+        "dagster/row_count": database.column(f"select count(*) from {relation}")[0],
         "dagster/column_schema": dg.TableSchema(columns),
     }
 
@@ -103,11 +87,11 @@ def notice(lines: Sequence[str], where: str) -> dg.MarkdownMetadataValue:
 
 
 def _inline(count: int, first: Callable[[int], str], where: str) -> dg.MarkdownMetadataValue:
-    for shown in range(min(count, _MOST_ROWS), 0, -1):
-        text = first(shown) + (f"\nAnd {count - shown:,} more {where}." if shown < count else "")
-        if len(text) < _INLINE_CHARACTERS:
-            return dg.MetadataValue.md(text)
-    return dg.MetadataValue.md(f"{count:,}, {where}." if count else "None.")
+    def text(shown: int) -> str:
+        return first(shown) + (f"\nAnd {count - shown:,} more {where}." if shown < count else "")
+
+    fitting = bisect_left(range(1, min(count, _MOST_ROWS) + 1), _INLINE_CHARACTERS, key=lambda shown: len(text(shown)))
+    return dg.MetadataValue.md(text(fitting) if fitting else f"{count:,}, {where}." if count else "None.")
 
 
 def bullets(lines: Sequence[str], command: str) -> dg.MarkdownMetadataValue:

@@ -8,13 +8,12 @@ import dagster as dg
 from models.alerting.overview import Overview
 from models.rows import SourceRow
 from pipelines.defs.assets import columns, metadata, teams
-from pipelines.defs.assets.core import JUDGED
-from pipelines.defs.assets.metadata import Result, link
-from pipelines.defs.resources import Runtime
+from pipelines.defs.assets.metadata import link
+from pipelines.defs.assets.table import Page, Published
+from pipelines.defs.assets.views import view
 from pipelines.render import charts, first_screen, freshness, layouts, words
 from warehouse.read import record
 
-_RECORD = ["flaws", "pin_spans", "verdicts", "source_ages"]
 _MOST_AGES = 3
 _FURTHER = ", ".join(
     [
@@ -28,14 +27,11 @@ _FURTHER = ", ".join(
 )
 
 
-@dg.asset(group_name="metrics", deps=[*JUDGED, "source_ages"])
-def actions(context: dg.AssetExecutionContext, runtime: Runtime) -> Result:
+@view()
+def actions(now: Published) -> Page:
     """The upgrades to make, your own first. For each owner, the reasons, the commits and the hosts."""
-    with runtime.queries() as queries:
-        overview = queries.overview()
-        by_owner = teams.pages(overview, record.hosts(queries))
-        shape = metadata.shape(queries.database, "actions", len(overview.actions))
-    yield metadata.materialized(context, _first_page(overview) | by_owner | _plotted(overview) | shape)
+    by_owner = teams.pages(now.overview, record.hosts(now.queries))
+    return Page(_first_page(now.overview) | by_owner | _plotted(now.overview))
 
 
 def _first_page(overview: Overview) -> dict[str, Any]:
@@ -71,35 +67,29 @@ def _plotted(overview: Overview) -> dict[str, int]:
     return {"open_exposures": tally.open, "open_escapes": tally.escapes, "breaches": tally.breaches}
 
 
-@dg.asset(group_name="metrics", deps=_RECORD)
-def changes(context: dg.AssetExecutionContext, runtime: Runtime) -> Result:
+@view()
+def changes(now: Published) -> Page:
     """What opened, breached, closed, was accepted or went out of sight in the last seven days."""
-    with runtime.queries() as queries:
-        rows = record.changes(queries).rows
-        period = f"From {record.changes_start(queries)} through {queries.scope.as_of}"
-        warning = _warning(queries.sources().rows)
-        shape = metadata.shape(queries.database, "changes", len(rows))
+    queries = now.queries
+    rows = record.changes(queries).rows
     counts = Counter(row.change for row in rows)
     shown = {
-        "period": period,
+        "period": f"From {record.changes_start(queries)} through {queries.scope.as_of}",
         "latest": metadata.glance(columns.CHANGES, rows, "under *all changes*"),
         "all changes": metadata.table(layouts.CHANGES, rows, "pinlag changes"),
         **{change: counts[change] for change in ("opened", "breached", "closed", "accepted", "out_of_sight")},
     }
-    yield metadata.materialized(context, warning | shown | shape)
+    return Page(_warning(queries.sources().rows) | shown)
 
 
-@dg.asset(group_name="metrics", deps=_RECORD)
-def compliance(context: dg.AssetExecutionContext, runtime: Runtime) -> Result:
+@view()
+def compliance(now: Published) -> Page:
     """Whether things are getting better, and how well each owner kept the SLAs, over the last 90 days."""
-    with runtime.queries() as queries:
-        rows, trend = record.compliance(queries).rows, record.trend(queries).rows
-        period = f"From {record.period_start(queries)} through {queries.scope.as_of}"
-        warning = _warning(queries.sources().rows)
-        shape = metadata.shape(queries.database, "compliance", len(rows))
+    queries = now.queries
+    rows, trend = record.compliance(queries).rows, record.trend(queries).rows
     legend = words.compliance_legend(rows)
     shown = {
-        "period": period,
+        "period": f"From {record.period_start(queries)} through {queries.scope.as_of}",
         "trend": metadata.chart("Trend", charts.trend(trend)),
         "by owner": metadata.glance(columns.COMPLIANCE, rows, "under *all figures*"),
         "notes": metadata.notice(legend, "under *all figures*"),
@@ -107,7 +97,7 @@ def compliance(context: dg.AssetExecutionContext, runtime: Runtime) -> Result:
         "met": sum(row.met for row in rows),
         "missed": sum(row.missed for row in rows),
     }
-    yield metadata.materialized(context, warning | shown | shape)
+    return Page(_warning(queries.sources().rows) | shown)
 
 
-ASSETS = [actions, changes, compliance]
+TABLES = [actions, changes, compliance]

@@ -1,0 +1,75 @@
+"""How an asset is declared: the table or view that it stands for, and the page that the UI shows of it."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from models.alerting.overview import Overview
+from models.digests import digest
+from models.settings.schema import Settings
+from models.sources import SourceState
+from pipelines.alerting.dispatch import Dispatch
+from pipelines.sources.registry import expected_sources
+from warehouse.load import raw
+from warehouse.read.queries import Queries
+
+
+@dataclass
+class Published:
+    """The warehouse as a run has left it. What several pages need is computed once, when the first asks."""
+
+    queries: Queries
+    settings: Settings
+    dispatch: Dispatch
+    _digests: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def overview(self) -> Overview:
+        return self.queries.overview()
+
+    @cached_property
+    def source_states(self) -> list[SourceState]:
+        return raw.source_states(self.queries.database, expected_sources(self.settings))
+
+    def digest_of(self, relations: Iterable[str]) -> str:
+        return digest(" ".join(map(self._digest, sorted(relations))), 16)
+
+    def _digest(self, relation: str) -> str:
+        """Pages show days, so a source or host that was merely seen again on the same day is no change."""
+        if relation not in self._digests:
+            database = self.queries.database
+            columns = database.columns_of(relation).items()
+            values = ", ".join(f'"{name}"::date' if kind == "TIMESTAMP" else f'"{name}"' for name, kind in columns)
+            # As text, since DuckDB's hash of a row stays the same when a value moves from one list to the next.
+            self._digests[relation] = str(database.column(f"select sum(hash(row({values})::text)) from {relation}"))
+        return self._digests[relation]
+
+
+class Findings(NamedTuple):
+    """A check is red for problems, and yellow for doubts: what is not known to be wrong, and is not ruled out."""
+
+    problems: Sequence[str]
+    doubts: Sequence[str] = ()
+    # The number to plot, where a line stands for several problems.
+    plotted: int = 0
+
+
+class Page(NamedTuple):
+    entries: Mapping[str, Any] = {}
+    checks: Mapping[str, Findings] = {}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table:
+    asset: str
+    group: str
+    description: str
+    # Its name in the warehouse, or a query in brackets for a part of a table.
+    relation: str
+    deps: Sequence[str] = ()
+    # Changes whenever the rows, the page or a check's result do, and costs far less than they do.
+    version: Callable[[Published], str]
+    draw: Callable[[Published], Page] = lambda _: Page()
+    # The name and description of each check.
+    checks: Mapping[str, str] = field(default_factory=dict)
