@@ -17,6 +17,7 @@ from models.base import as_utc
 from models.errors import InputError
 from models.fleet.hosts import Host, latest
 from models.settings.carriers import Carrier
+from models.settings.names import plain
 from models.validation import first_problem
 
 # The first that a node has names its pool.
@@ -91,8 +92,10 @@ def read_nodes(
             unlabelled[label] += not facts.get(label)
         owner = facts.get(options.owner_label or "") or None
         pool = next(filter(None, map(facts.get, pool_labels)), None)
-        for carrier, version in versions.items():
-            host = Host(node.name, carrier, version, node.since, owner, pool=pool, since_is_creation=True)
+        for carrier, (version, seen_with) in versions.items():
+            host = Host(
+                node.name, carrier, version, node.since, owner, pool=pool, since_is_creation=True, seen_with=seen_with
+            )
             if hosts.setdefault((node.name, carrier), host) != host:
                 raise InputError(f"{path}: two nodes are named {node.name!r}; give each cluster its own inventory")
     if on_windows:
@@ -128,7 +131,7 @@ def _nodes(file: TextIO, path: Path) -> Iterator[_Node]:
             raise InputError(f"{path}, record {number}: {first_problem(error)}") from None
 
 
-def _carrier_versions(facts: Mapping[str, str], carriers: Mapping[str, Carrier]) -> dict[str, str]:
+def _carrier_versions(facts: Mapping[str, str], carriers: Mapping[str, Carrier]) -> dict[str, tuple[str, str | None]]:
     """Every carrier with releases that the node fits, since each brings its own engine; or else one without."""
     fitting = {name: version for name, carrier in carriers.items() if (version := _version(facts, carrier))}
     # A virtual node stands for machines elsewhere, whatever versions it reports.
@@ -137,11 +140,12 @@ def _carrier_versions(facts: Mapping[str, str], carriers: Mapping[str, Carrier])
     return with_releases or {name: version for name, version in fitting.items() if not carriers[name].repo}
 
 
-def _version(facts: Mapping[str, str], carrier: Carrier) -> str | None:
-    """None if the node is not this carrier's."""
-    version = None
+def _version(facts: Mapping[str, str], carrier: Carrier) -> tuple[str, str | None] | None:
+    """Its version, and what the node shows of the components in it. None if the node is not this carrier's."""
+    groups: dict[str, str] = {}
     for field, pattern in carrier.node.items():
         if not (found := re.search(pattern, facts.get(field, ""), re.IGNORECASE)):  # Trivy writes lower case
             return None
-        version = (found.groupdict().get("version") or "").strip() or version
-    return (version or "unknown") if carrier.node else None
+        groups |= {plain(name): value.strip() for name, value in found.groupdict("").items() if value.strip()}
+    seen_with = " ".join(f"{child}={groups[plain(child)]}" for child in carrier.children if plain(child) in groups)
+    return (groups.get("version", "unknown"), seen_with or None) if carrier.node else None

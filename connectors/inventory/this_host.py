@@ -62,9 +62,11 @@ def find_installations(engines: Mapping[str, Engine], carriers: Mapping[str, Car
     observed = {each.engine for each in found if each.version != "unknown"}
     for name, carrier in carriers.items():
         # An engine's own version replaces a default, but an exact carrier runs a copy of its own.
-        if (set(carrier.engines) & set(engines)) - (observed if carrier.certainty == "default" else set()):
-            paths = (path for binary in carrier.binaries for path in _programs(binary))
-            found += [_carrier_installation(name, carrier, path) for path in paths]
+        replaced = {each for each in observed & set(carrier.engines) if carrier.routes[each].certainty == "default"}
+        if name not in observed and {name, *carrier.engines} & set(engines) - replaced:
+            own = [_carrier_installation(name, carrier, path) for each in carrier.binaries for path in _programs(each)]
+            # One that is an engine too may have been found above, without its version.
+            found = [each for each in found if not (own and each.engine == name)] + own
     return found
 
 

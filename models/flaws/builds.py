@@ -1,7 +1,6 @@
 """Decides whether a pinned build has a flaw. A build may be a release, a commit between releases, or a package."""
 
 from collections.abc import Iterable, Sequence
-from datetime import date
 
 from models.flaws.affected import AffectedVersions
 from models.flaws.verdicts import EXPOSED, Judgement, Verdict, fix_commits_text, judge_release
@@ -9,7 +8,7 @@ from models.versions.history import CommitProof
 from models.versions.lineage import Lineage, StatedBuild
 from models.versions.packages.answer import DistroAnswer, ask_distro, why_unread
 from models.versions.packages.order import upstream_of
-from models.versions.placement import Placement, place
+from models.versions.placement import Placement
 from models.versions.spelling import parse_spelling
 from models.versions.version import Version
 
@@ -101,20 +100,3 @@ def judge_rolling(affected: AffectedVersions, lineage: Lineage) -> Judgement:
     if of_newest.verdict in EXPOSED and may_be_fixed:
         return Judgement("unknown", claim)
     return of_newest._replace(reason=claim)
-
-
-def distro_upgrades(
-    judgements: Sequence[Judgement], flaws: Sequence[AffectedVersions], lineage: Lineage, distro: str | None
-) -> list[str | None]:
-    """For each flaw, the distro's build to move to. It is the same for all, as far as one build is clear of them."""
-    fixes = {index: each.distro_fix for index, each in enumerate(judgements) if each.distro_fix}
-    closes = {
-        fix: [
-            index
-            for index in fixes
-            if judge(fix, place(lineage, fix, date.max), flaws[index], lineage, distro).verdict == "not_affected"
-        ]
-        for fix in dict.fromkeys(fixes.values())
-    }
-    best_first = sorted(closes, key=lambda fix: -len(closes[fix]))
-    return [next((fix for fix in best_first if index in closes[fix]), None) for index in range(len(judgements))]

@@ -1,81 +1,73 @@
-"""What to upgrade to: the lowest stable release that closes the most. A release is its position in version order."""
+"""What to upgrade to: the lowest stable release that closes the most."""
 
+from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
+from functools import cache, cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
+from models.versions.version import Version
+
 
 class FlawedReleases(NamedTuple):
-    """One flaw: the runs of releases that do not have it, and those of them that fix it."""
+    """One flaw: the runs of releases that do not have it, and those of them that fix it, by their positions."""
 
     known_from: date
     clear: Sequence[range]
     fixed: Sequence[range]
 
 
-class Availability:
-    """The day from which each release can be had. None is for one that is not on offer."""
+class Upgrade(NamedTuple):
+    """What is advised from a day on, and the flaws that it is clear of."""
 
-    def __init__(self, days: Sequence[date | None]) -> None:
-        self.days = days
-        self._earliest: dict[range, date | None] = {}
-
-    def first_day(self, runs: Iterable[range]) -> date | None:
-        return min(filter(None, map(self._first_day_of, runs)), default=None)
-
-    def _first_day_of(self, run: range) -> date | None:
-        if run not in self._earliest:
-            self._earliest[run] = min(filter(None, self.days[run.start : run.stop]), default=None)
-        return self._earliest[run]
+    since: date
+    version: str
+    closes: frozenset[int]
 
 
-def above(position: int, runs: Iterable[range]) -> list[range]:
-    return [range(max(run.start, position + 1), run.stop) for run in runs if run.stop > position + 1]
+class StableReleases:
+    """A component's stable releases in version order, with the day from which each can be had."""
 
+    def __init__(self, releases: Sequence[tuple[Version, date]], flaws: Mapping[int, FlawedReleases]) -> None:
+        self._versions, self._days = [version for version, _ in releases], [day for _, day in releases]
+        self._flaws = flaws
+        self._first_day = cache(lambda start, stop: min(self._days[start:stop]))
+        self._clear_of = cache(
+            lambda position: frozenset(i for i, flaw in flaws.items() if any(position in run for run in flaw.clear))
+        )
 
-def upgrades_over_time(
-    positions: Iterable[int], offered: Availability, flaws: Sequence[FlawedReleases], since: date
-) -> Iterator[tuple[int, date, int]]:
-    """Each position's upgrade on the day `since`, and on every later day on which a flaw or a release changes it.
+    def fixed_on(self, flaw_id: int, above: Version | None = None) -> date | None:
+        """The first day on which a higher release had the fix."""
+        start = bisect(self._versions, above) if above else 0
+        runs = self._flaws[flaw_id].fixed
+        return min((self._first_day(max(run.start, start), run.stop) for run in runs if run.stop > start), default=None)
 
-    A release scores a point for each fixable flaw that it is clear of, and more than all of those for being available.
-    """
-    if not (highest_first := sorted(positions, reverse=True)):
-        return
-    for_being_available = len(flaws) + 1
-    gains: defaultdict[date, list[tuple[range, int]]] = defaultdict(list)
-    for position, day in enumerate(offered.days):
-        if day:
-            gains[max(day, since)].append((range(position, position + 1), for_being_available))
-    for flaw in flaws:
-        if fixed_on := offered.first_day(flaw.fixed):
-            gains[max(fixed_on, flaw.known_from, since)] += [(run, 1) for run in flaw.clear]
-    # Each release's score, less that of the one before it.
-    steps = [0] * (len(offered.days) + 1)
-    current: dict[int, int] = {}
-    for day in sorted(gains):
-        for run, points in gains[day]:
-            steps[run.start] += points
-            steps[run.stop] -= points
-        for position, best in _best_above(highest_first, list(accumulate(steps)), for_being_available):
-            if current.get(position) != best:
-                current[position] = best
-                yield position, day, best
+    def upgrades(self, version: Version) -> list[Upgrade]:
+        """Each day on which a flaw or a release changes the advice."""
+        start, changes = bisect(self._versions, version), list[Upgrade]()
+        # Each release's score, less that of the one before it.
+        steps = [0] * (len(self._versions) + 1)
+        for day, gains in self._gains:
+            for run, points in gains:
+                steps[run.start] += points
+                steps[run.stop] -= points
+            scores = list(accumulate(steps))
+            if (top := max(scores[start:])) > len(self._flaws):
+                best = scores.index(top, start)
+                if not changes or changes[-1].version != str(self._versions[best]):
+                    changes.append(Upgrade(day, str(self._versions[best]), self._clear_of(best)))
+        return changes
 
-
-def upgrade_on(day: date, position: int, offered: Availability, flaws: Sequence[FlawedReleases]) -> int | None:
-    _, first_day, upgrade = next(upgrades_over_time([position], offered, flaws, day), (position, day, None))
-    return upgrade if first_day == day else None
-
-
-def _best_above(highest_first: list[int], scores: list[int], least: int) -> Iterator[tuple[int, int]]:
-    """For each position, the first of the higher ones with the top score, if that is at least `least`."""
-    best, top, seen_from = None, least, len(scores)
-    for position in highest_first:
-        if (score := max(scores[position + 1 : seen_from], default=0)) >= top:
-            best, top = scores.index(score, position + 1), score
-        seen_from = position + 1
-        if best is not None:
-            yield position, best
+    @cached_property
+    def _gains(self) -> list[tuple[date, list[tuple[range, int]]]]:
+        """A release scores a point for each fixable flaw that it is clear of, and more than them all for being out."""
+        since = min((flaw.known_from for flaw in self._flaws.values()), default=date.min)
+        gains: defaultdict[date, list[tuple[range, int]]] = defaultdict(list)
+        for position, day in enumerate(self._days):
+            gains[max(day, since)].append((range(position, position + 1), len(self._flaws) + 1))
+        for flaw_id, flaw in self._flaws.items():
+            if fixed_on := self.fixed_on(flaw_id):
+                gains[max(fixed_on, flaw.known_from)] += [(run, 1) for run in flaw.clear]
+        return sorted(gains.items())

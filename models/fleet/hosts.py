@@ -33,6 +33,8 @@ class Host(_Listed):
     # From an SBOM: the engine's package URL, and that of what the SBOM describes. Two tools may spell them apart.
     purl: str | None = field(default=None, compare=False)
     subject_purl: str | None = field(default=None, compare=False)
+    # What it shows of the components inside its carrier, as in `containerd=1.7.27`.
+    seen_with: str | None = None
 
 
 def merged(files: Iterable[tuple[object, Iterable[Host]]], default_owner: str | None = None) -> list[Host]:

@@ -1,21 +1,38 @@
-"""A carrier: something whose releases ship an engine, such as a Kubernetes distribution or Docker."""
+"""A carrier: a component whose releases ship others, such as a Kubernetes distribution or Docker."""
 
 import re
 from datetime import date
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, PrivateAttr, model_validator
 
 from models.base import Frozen
-from models.settings.watchlist import Extractor, Name, Repo, VersionPattern, Via
-from models.versions.carriers import Certainty
+from models.settings.watchlist import Extractor, Name, Paths, Repo, VersionPattern, Via, compiled
+from models.versions.carriers import Certainty, Route
+
+Pattern = Annotated[str, Field(min_length=1), AfterValidator(lambda text: compiled(text).pattern)]
+
+
+class Passages(Frozen):
+    """All that a pattern matches in some files."""
+
+    paths: Paths
+    regex: Pattern
 
 
 class Shipped(Extractor):
-    """Where a carrier's tag says which version of an engine it ships."""
+    """Where a carrier's tag says which build of a component it ships."""
 
+    # An engine, or another carrier.
     engine: str
     via: Via | None = None
+    # The default is the carrier's.
+    certainty: Certainty | None = None
+    distro: str | None = None
+    # Read where the version is. Each match is one of the vendor's patches.
+    patches: Passages | None = None
+    # The ids in these matches, and in those of `patches`, are the flaws that the build has fixed.
+    advisories: Passages | None = None
 
 
 class Carrier(Frozen):
@@ -28,9 +45,9 @@ class Carrier(Frozen):
     spellings: tuple[VersionPattern, ...] = ()
     since: date = date(2024, 1, 1)
     release_line_parts: int = Field(2, ge=1, le=3)
-    # For each engine, the first entry that finds a version counts.
+    # For each component, the first entry that finds a version counts.
     ships: tuple[Shipped, ...] = ()
-    # With no `repo`: the engines that it runs, in versions that its own does not tell.
+    # With no `repo`: the components that it runs, in versions that its own does not tell.
     runs: tuple[str, ...] = ()
     # Its images and tarballs that do not bear its name, for `scan`.
     images: tuple[VersionPattern, ...] = ()
@@ -41,21 +58,35 @@ class Carrier(Frozen):
     # Where it keeps programs that are not on the PATH.
     folders: tuple[Annotated[str, Field(pattern=r"^/[^\x00-\x1f]*$")], ...] = ()
     # A Kubernetes node is this carrier's if each of these matches: fields of its `nodeInfo`, labels or annotations.
-    # One that the node lacks counts as empty.
-    node: dict[str, Annotated[str, Field(min_length=1)]] = Field(default_factory=dict)
+    # One that the node lacks counts as empty. A group that is named for a shipped component shows its version.
+    node: dict[str, Pattern] = Field(default_factory=dict)
+    # These depend on the other components, so the settings as a whole fill them in.
+    _routes: dict[str, Route] = PrivateAttr(default_factory=dict)
+
+    @property
+    def children(self) -> dict[str, Certainty]:
+        """The components that it ships itself."""
+        shipped = {each.engine: each.certainty or self.certainty for each in self.ships}
+        return shipped | dict.fromkeys(self.runs, self.certainty)
+
+    @property
+    def routes(self) -> dict[str, Route]:
+        return self._routes
 
     @property
     def engines(self) -> list[str]:
-        return list(dict.fromkeys([*(each.engine for each in self.ships), *self.runs]))
+        """The enabled engines that it ships, at any depth."""
+        return list(self._routes)
+
+    def with_routes(self, routes: dict[str, Route]) -> Self:
+        carrier = self.model_copy()
+        carrier._routes = routes
+        return carrier
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
         if bool(self.repo) != bool(self.ships) or bool(self.repo) == bool(self.runs):
             raise ValueError("needs repo and ships, or else only runs")
-        try:
-            groups = {name for pattern in self.node.values() for name in re.compile(pattern).groupindex}
-        except re.error as error:
-            raise ValueError(f"node: not a regular expression: {error}") from None
-        if self.node and "version" not in groups:
+        if self.node and not any("version" in re.compile(pattern).groupindex for pattern in self.node.values()):
             raise ValueError("node: one pattern needs a group named 'version'")
         return self

@@ -58,7 +58,7 @@ def carrier_names(name: str, carrier: Carrier) -> set[str]:
 
 
 def engines_and_carriers_by_name(engines: Mapping[str, Engine], carriers: Mapping[str, Carrier]) -> dict[str, str]:
-    """What an inventory's `engine` column may say. Where both have a name, it is the engine's."""
+    """What an inventory's `engine` column may say. A name that both have is one component's."""
     return {
         each: name for name, carrier in carriers.items() for each in carrier_names(name, carrier)
     } | engines_by_name(engines)

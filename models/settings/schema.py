@@ -1,18 +1,20 @@
 """The whole of the settings: the shipped watchlist with the user's file laid over it."""
 
 from collections.abc import Iterator, Mapping
+from graphlib import CycleError, TopologicalSorter
 from typing import Any, Self
 
-from pydantic import ConfigDict, Field, ValidationInfo, field_validator, model_validator
+from pydantic import ConfigDict, Field, ModelWrapValidatorHandler, field_validator, model_validator
 
 from models.base import Frozen
 from models.settings.addresses import Address
 from models.settings.alerts import Alerts
 from models.settings.carriers import Carrier
 from models.settings.inventories import Inventory
-from models.settings.names import plain
+from models.settings.names import engines_by_name, plain
 from models.settings.policy import Acceptance, Days, KnownBuild, Override, SlaPolicy
 from models.settings.watchlist import Engine, Name, Pin, Product, github_slug
+from models.versions.carriers import routes_from
 
 
 class Sources(Frozen):
@@ -74,33 +76,39 @@ class Settings(ProductChoice):
             if not (isinstance(entry, dict) and entry.get("enabled") is False)
         }
 
-    @model_validator(mode="before")
+    @model_validator(mode="wrap")
     @classmethod
-    def _without_disabled_engines_in_carriers(cls, values: Any) -> Any:
-        """A carrier loses the engines that are disabled, and is dropped if none is left."""
+    def _follow_ships(cls, values: Any, handler: ModelWrapValidatorHandler[Self]) -> Self:
+        """A carrier may name disabled components, and is dropped if it holds no enabled engine."""
+        settings = handler(values)
+        declared = [*values["engines"], *values.get("carriers", ())]
+        ships = {name: carrier.children for name, carrier in settings.carriers.items()}
+        for name, children in ships.items():
+            if child := next((each for each in children if each not in declared), None):
+                raise ValueError(
+                    f"carriers.{name}: no engine or carrier is named {child!r} (known: {', '.join(declared)})"
+                )
         try:
-            off = {name for name, engine in values["engines"].items() if engine.get("enabled") is False}
-            carriers = {}
-            for name, carrier in values["carriers"].items():
-                ships = [each for each in carrier.get("ships", ()) if each.get("engine") not in off]
-                runs = [each for each in carrier.get("runs", ()) if each not in off]
-                if ships or runs or not (carrier.get("ships") or carrier.get("runs")):
-                    carriers[name] = carrier | {"ships": ships, "runs": runs}
-        except (AttributeError, KeyError, TypeError):  # validation names what is malformed
-            return values
-        return values | {"carriers": carriers}
-
-    @field_validator("carriers")
-    @classmethod
-    def _an_engine_wins_its_name(cls, carriers: dict[str, Carrier], info: ValidationInfo) -> dict[str, Carrier]:
-        taken = {plain(name) for name in info.data.get("engines", ())}
-        return {name: carrier for name, carrier in carriers.items() if plain(name) not in taken}
+            TopologicalSorter(ships).prepare()
+        except CycleError as error:
+            raise ValueError(f"carriers: {' ships '.join(reversed(error.args[1]))}, which is a circle") from None
+        carriers = {
+            name: carrier.with_routes(routes)
+            for name, carrier in settings.carriers.items()
+            if (routes := routes_from(name, ships, settings.engines))
+        }
+        return settings.model_copy(update={"carriers": carriers})
 
     @model_validator(mode="after")
     def _names_resolve(self) -> Self:
         for key, engine in self._engine_references():
             if engine not in self.engines:
                 raise ValueError(f"{key}: no engine is named {engine!r} (known: {', '.join(self.engines)})")
+        for known_as, name in engines_by_name(self.engines).items():
+            if other := next((each for each in self.carriers if each != name and plain(each) == known_as), None):
+                raise ValueError(
+                    f"engines.{name}: it goes by the name of a carrier; call it engines.{other}, and both hold"
+                )
         for name in self.products:
             self.outer_layers(name)
             if name in self.inventories:
@@ -116,7 +124,6 @@ class Settings(ProductChoice):
             )
             yield from ((f"products.{name}.opaque", engine) for engine in product.opaque)
             yield from ((f"products.{name}.rolling", engine) for engine in product.rolling)
-        yield from ((f"carriers.{name}", engine) for name, each in self.carriers.items() for engine in each.engines)
         yield from ((f"builds[{n}].engine", build.engine) for n, build in enumerate(self.builds))
         for index, override in enumerate(self.override):
             if override.engine and override.engine != "none":

@@ -35,12 +35,15 @@ def _inside_the_repository(path: str) -> str:
     return path.removeprefix("./")
 
 
-def _captures_a_version(pattern: str) -> str:
+def compiled(pattern: str) -> re.Pattern[str]:
     try:
-        compiled = re.compile(pattern)
+        return re.compile(pattern)
     except re.error as error:
         raise ValueError(f"not a regular expression: {error}") from None
-    if "version" not in compiled.groupindex:
+
+
+def _captures_a_version(pattern: str) -> str:
+    if "version" not in compiled(pattern).groupindex:
         raise ValueError("needs a group named 'version', as in (?P<version>...)")
     return pattern
 
@@ -48,6 +51,7 @@ def _captures_a_version(pattern: str) -> str:
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$")]
 VersionPattern = Annotated[str, AfterValidator(_captures_a_version)]
 Repo = Annotated[str, AfterValidator(_not_an_option)]
+Paths = Annotated[tuple[Annotated[str, AfterValidator(_inside_the_repository)], ...], Field(min_length=1)]
 
 
 class Package(Frozen):
@@ -85,7 +89,7 @@ class Engine(Frozen):
 class Extractor(Frozen):
     """Where in a repository a version is written. The first entry of `paths` that holds one counts."""
 
-    paths: tuple[Annotated[str, AfterValidator(_inside_the_repository)], ...] = Field(min_length=1)
+    paths: Paths
     regex: VersionPattern | None = None
     key: str | tuple[str, ...] | None = None
     package: str | None = None

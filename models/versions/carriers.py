@@ -1,23 +1,36 @@
-"""A carrier's stable releases, and the engine versions that each of them ships."""
+"""The relation `ships`: a carrier's stable releases, and the builds of other components that each of them holds."""
 
 import json
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, fields
 from datetime import date, datetime
 from functools import cached_property
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from models.versions.version import Version
 
-# `default`: the engine is installed apart from the carrier, and may differ.
+# `default`: the component is installed apart from the carrier, and may differ.
 Certainty = Literal["exact", "default"]
 _BARE = r"v?(?P<version>[0-9]+(?:\.[0-9]+){1,2})"
 
 
+class Build(NamedTuple):
+    """One version of a component, as a pin, a host or a carrier's release spells it."""
+
+    component: str
+    version: str
+    distro: str | None = None
+    # Whether its vendor applies patches, and the ids of the flaws that the vendor says it has fixed.
+    is_patched: bool = False
+    fixes: tuple[str, ...] = ()
+    # What a host shows of the components inside it, as in `containerd=1.7.27`.
+    seen_with: str | None = None
+
+
 @dataclass(frozen=True)
 class Shipment:
-    """One engine version that one tag ships. `engine_version` is None where the tag does not tell."""
+    """One build of the component `engine` that one tag ships. `engine_version` is None where the tag does not tell."""
 
     release: str
     commit: str
@@ -25,13 +38,43 @@ class Shipment:
     engine: str
     engine_version: str | None
     read_from: str | None = None
+    distro: str | None = None
+    is_patched: bool = False
+    fixes: tuple[str, ...] = ()
+
+    def condensed(self) -> list[Any]:
+        day = self.released_at.date().isoformat()
+        return [self.release, day, self.engine, self.engine_version, self.distro, self.is_patched, self.fixes]
 
 
 class CarrierRelease(NamedTuple):
     # Its text is the tag, and its fourth number the revision.
     version: Version
     released: date
-    ships: dict[str, list[str]]
+    ships: dict[str, list[Build]]
+
+
+class Route(NamedTuple):
+    """How a carrier comes to hold an engine. `through` are the components that it ships on the way there."""
+
+    certainty: Certainty
+    through: list[str]
+
+
+def routes_from(name: str, ships: Mapping[str, Mapping[str, Certainty]], engines: Collection[str]) -> dict[str, Route]:
+    """To each engine that a carrier holds, at any depth. A default counts only where no route is exact."""
+    children = ships.get(name, {})
+    links = [(child, child, certainty) for child, certainty in children.items() if child in engines]
+    links += [
+        (engine, child, route.certainty if certainty == "exact" else certainty)
+        for child, certainty in children.items()
+        for engine, route in routes_from(child, ships, engines).items()
+    ]
+    routes: dict[str, Route] = {}
+    for engine, first_child, _ in links:
+        exact = [child for each, child, certainty in links if (each, certainty) == (engine, "exact")]
+        routes.setdefault(engine, Route("exact", exact) if exact else Route("default", [first_child]))
+    return routes
 
 
 def release_named(tag: str, pattern: str) -> Version | None:
@@ -51,34 +94,33 @@ def _revision(found: re.Match[str]) -> int | None:
 
 @dataclass(frozen=True)
 class CarrierHistory:
-    name: str
-    certainty: Certainty
-    engines: tuple[str, ...]
-    line_parts: int
+    """What a component ships. It is empty for one that ships nothing."""
+
+    children: Mapping[str, Certainty]
+    routes: Mapping[str, Route]
     # The pattern of its tags, and then those of its other spellings. Empty if it has no releases to read.
-    patterns: tuple[str, ...]
-    # Each tag with its day, an engine and that engine's version.
-    shipments: tuple[tuple[str, str, str, str | None], ...]
+    patterns: Sequence[str] = ()
+    # Condensed, so that a command parses only the carriers that it is asked about.
+    shipments: Sequence[list[Any]] = ()
 
     def to_json(self) -> str:
-        return json.dumps([self.name, self.certainty, self.engines, self.line_parts, self.patterns, self.shipments])
+        return json.dumps([getattr(self, field.name) for field in fields(self)])
 
     @classmethod
     def from_json(cls, text: str) -> Self:
-        return cls(*json.loads(text))
-
-    @staticmethod
-    def condensed(shipments: Iterable[Shipment]) -> tuple[tuple[str, str, str, str | None], ...]:
-        return tuple((s.release, s.released_at.date().isoformat(), s.engine, s.engine_version) for s in shipments)
+        children, routes, *rest = json.loads(text)
+        return cls(children, {engine: Route(*route) for engine, route in routes.items()}, *rest)
 
     @cached_property
     def releases(self) -> list[CarrierRelease]:
         """In version order."""
         by_tag: dict[str, CarrierRelease] = {}
-        for tag, day, engine, engine_version in self.shipments:
+        for tag, day, child, child_version, distro, is_patched, fixes in self.shipments:
             if version := release_named(tag, self.patterns[0]):
                 release = by_tag.setdefault(tag, CarrierRelease(version, date.fromisoformat(day), {}))
-                release.ships.setdefault(engine, []).extend(filter(None, [engine_version]))
+                if child_version:
+                    build = Build(child, child_version.removeprefix("v"), distro, is_patched, tuple(fixes))
+                    release.ships.setdefault(child, []).append(build)
         return sorted(by_tag.values(), key=lambda release: release.version)
 
     def fitting(self, spelled: str) -> list[CarrierRelease]:

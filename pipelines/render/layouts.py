@@ -70,7 +70,7 @@ def _upgrade(row: Exposure | ActionRow) -> str:
         return advice
     if row.upgrade_to:
         return f"{row.engine} {row.upgrade_to}" + (" (untagged)" if row.upgrade_is_untagged else "")
-    return "no stable fix yet" if isinstance(row, ActionRow) else words.upgrade(row)
+    return words.lacking_upgrade(row) if isinstance(row, ActionRow) else words.upgrade(row)
 
 
 def _runs(row: ActionRow) -> str:

@@ -117,6 +117,15 @@ def sla(row: Exposure | ActionRow) -> str:
 def upgrade(row: Exposure) -> str:
     if row.upgrade_to or row.verdict in ("unknown", "not_affected"):
         return row.upgrade_to or ""
+    return lacking_upgrade(row)
+
+
+def lacking_upgrade(row: Exposure | ActionRow) -> str:
+    """A clock runs once upstream has a fix, though the distro may offer none."""
+    if row.sla in ("within", "due_soon", "breached"):
+        return "no fix for this build yet"
+    if isinstance(row, ActionRow):
+        return "no stable fix yet"
     return "no stable release yet" if row.fixed_in else "no fixed release yet"
 
 
@@ -129,9 +138,7 @@ def advice(row: ExposureGroup | ActionRow) -> str:
     if row.upgrade_to:
         untagged = " (named as the fix, but its tag has not been seen)" if row.upgrade_is_untagged else ""
         return f"Upgrade {row.engine} to {row.upgrade_to}{untagged}"
-    return (
-        "No stable release has the fix yet" if isinstance(row, ActionRow) else upgrade(row).capitalize() or "No advice"
-    )
+    return (lacking_upgrade(row) if isinstance(row, ActionRow) else upgrade(row)).capitalize() or "No advice"
 
 
 def owner(row: ExposureGroup | PinGroup | ActionRow) -> str:

@@ -7,20 +7,17 @@ from functools import cache
 from connectors.discovery.find import Found
 from connectors.discovery.sites import UNSURE, is_floating, is_reference
 from models.answers import CheckRow
-from models.flaws.verdicts import EXPOSED, Verdict
+from models.flaws.builds import WORST_FIRST
+from models.flaws.components import Component
+from models.flaws.verdicts import EXPOSED
 from models.scan import ScanRow
 from models.settings.policy import Acceptance
 from models.settings.schema import Settings
-from models.versions.carriers import CarrierHistory
-from models.versions.lineage import Lineage
 from models.versions.placement import Placement
 from models.versions.spelling import parse_spelling
 from models.versions.version import Version
-from warehouse.read import carriers
-from warehouse.read.check import Check, check_version
+from warehouse.read.check import Checker
 from warehouse.read.queries import Queries
-
-_WORST_FIRST: tuple[Verdict, ...] = ("affected", "possibly_affected", "unknown", "not_affected")
 
 
 @dataclass(frozen=True)
@@ -38,19 +35,19 @@ class Judged:
 def judge_all(
     queries: Queries, settings: Settings, found: Sequence[Found], acceptances: Sequence[Acceptance]
 ) -> Iterator[Judged]:
-    checked = cache(lambda subject, value, distro: check_version(queries, subject, value, distro))
-    known = cache(lambda subject: _known_versions(queries, subject, subject in settings.carriers))
+    checker = Checker(queries)
+    checked = cache(checker.check)
     is_synced = cache(lambda engine: queries.engine(engine).is_synced)
     accepted = _accepted(queries, acceptances)
     for pin in found:
         number = parse_spelling(pin.value).label
         check = checked(pin.subject, "latest" if is_floating(pin.value) else pin.value, pin.distro)
-        is_beyond = number is not None and not check.is_placed and _is_beyond(number, known(pin.subject))
+        is_beyond = number is not None and not check.is_placed and _is_beyond(number, checker.component(pin.subject))
         for engine, placement in check.placements.items():
             rows = [row for row in check.rows if row.engine == engine]
             exposed = [row for row in rows if row.verdict in EXPOSED and row.vuln not in accepted]
             unknown = [row for row in rows if row.verdict == "unknown" and row.vuln not in accepted]
-            reason = _why_unknown(pin, check, placement, unknown) or (
+            reason = _why_unknown(pin, engine in check.defaults, placement, unknown) or (
                 "" if is_synced(engine) else f"the advisories of {engine} have never been synced"
             )
             verdicts = {row.verdict for row in rows if row.verdict in EXPOSED} | {
@@ -64,7 +61,7 @@ def judge_all(
                 engine_version=str(placement.version) if placement.version else None,
                 carrier=pin.subject if pin.subject != engine else None,
                 role=pin.role,
-                verdict=next(each for each in _WORST_FIRST if each in verdicts),
+                verdict=next(each for each in WORST_FIRST if each in verdicts),
                 vulns=len(exposed),
                 escapes=sum(row.flaw_class == "escape" for row in exposed),
                 upgrade_to=next((row.upgrade_to for row in exposed if row.upgrade_to), None),
@@ -81,7 +78,7 @@ def _names(flaws: Sequence[CheckRow]) -> str:
     return ", ".join(row.vuln or "" for row in flaws)
 
 
-def _why_unknown(pin: Found, check: Check, placement: Placement, unknown: list[CheckRow]) -> str:
+def _why_unknown(pin: Found, is_default: bool, placement: Placement, unknown: list[CheckRow]) -> str:
     if pin.value.endswith(UNSURE):
         return "the version stands beside the name in a form that pinlag does not read"
     if is_reference(pin.value):
@@ -90,7 +87,7 @@ def _why_unknown(pin: Found, check: Check, placement: Placement, unknown: list[C
         return "it floats, so each build may take another version"
     if placement.version is None:
         return placement.note
-    if check.is_only_a_default:
+    if is_default:
         return f"{placement.note}, but it is installed apart and may differ"
     return f"there is no verdict for {_names(unknown)}" if unknown else ""
 
@@ -104,14 +101,8 @@ def _accepted(queries: Queries, acceptances: Sequence[Acceptance]) -> set[str]:
     return {vuln for vuln, ids in flaws.items() if not named.isdisjoint(map(str.lower, ids))}
 
 
-def _known_versions(queries: Queries, subject: str, is_carrier: bool) -> list[Version]:
-    """Every version that the data has, in order."""
-    if is_carrier and (entry := carriers.carrier_named(queries, subject)):
-        return [release.version for release in CarrierHistory.from_json(entry.history).releases]
-    return Lineage.from_json(queries.engine(subject).lineage).known_versions
-
-
-def _is_beyond(number: Version, known: list[Version]) -> bool:
+def _is_beyond(number: Version, component: Component) -> bool:
     """Above all that is known of its own line, or of every line."""
+    known = [release.version for release in component.history.releases] or component.lineage.known_versions
     on_line = [each for each in known if each.line(2) == number.line(2)] or known
     return not on_line or number.numbers[:3] >= on_line[-1].numbers[:3]

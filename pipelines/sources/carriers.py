@@ -1,14 +1,19 @@
-"""Which engine versions each stable release of a carrier ships. A tag is read once."""
+"""Which builds each stable release of a carrier ships. A tag is read once."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from datetime import datetime
+from functools import partial
+from typing import NamedTuple
 
 from connectors.git.clones import Clone, Clones
-from connectors.git.releases import resolve, values_at
+from connectors.git.releases import Found, follow, passages_at, values_at
 from connectors.git.tags import read_tags
 from models.digests import digest
 from models.errors import SourceError
 from models.settings.carriers import Carrier, Shipped
 from models.settings.schema import Settings
+from models.settings.watchlist import Extractor
 from models.sources import Batch
 from models.versions.carriers import Shipment, release_named
 from models.versions.history import Tag
@@ -16,6 +21,15 @@ from models.versions.version import Version
 from pipelines.sources.kind import Fetch, Instance, Kind
 
 _TAGS_AT_ONCE = 200
+_FLAW_ID = re.compile(r"CVE-[0-9]{4}-[0-9]{4,}|GHSA(?:-[0-9a-z]{4}){3}", re.IGNORECASE)
+
+
+class _Recipe(NamedTuple):
+    """What one commit says of a component that it builds."""
+
+    versions: list[Found]
+    is_patched: bool = False
+    fixes: tuple[str, ...] = ()
 
 
 def _each_carrier(settings: Settings) -> list[Instance]:
@@ -27,41 +41,44 @@ def _shipments(fetch: Fetch) -> Batch:
     definition = digest(carrier.model_dump_json(include={"repo", "tags", "since", "ships"}), 16)
     held = fetch.held.shipments if fetch.held.cursor in (None, definition) else ()
 
-    def read(clone: Clone) -> tuple[list[Tag], list[list[tuple[Tag, str, str]]]]:
+    def read(clone: Clone) -> tuple[list[Tag], list[dict[str, _Recipe]]]:
         wanted = _unread(carrier, clone, held)
         for first in range(0, len(wanted), _TAGS_AT_ONCE):
             clone.fetch_tags(wanted[first : first + _TAGS_AT_ONCE])
         tags = [tag for tag in read_tags(clone, wanted) if (tag.tagged_at or tag.committed_at).date() >= carrier.since]
-        found = [values_at(clone, shipped, {tag.commit for tag in tags}) for shipped in carrier.ships]
-        return tags, [[(tag, *each) for tag in tags for each in at[tag.commit]] for at in found]
+        commits = {tag.commit for tag in tags}
+        return tags, [_recipes(each, each, clone, commits) for each in carrier.ships]
 
     tags, written = fetch.clones.with_tags(carrier.repo or "", read)
     new: dict[tuple[str, str], list[Shipment]] = {}
-    for shipped, values in zip(carrier.ships, written, strict=True):
-        undecided = [each for each in values if (each[0].name, shipped.engine) not in new]
-        for shipment in _followed(fetch.clones, shipped, undecided):
+    for shipped, recipes in zip(carrier.ships, written, strict=True):
+        undecided = [tag for tag in tags if (tag.name, shipped.engine) not in new]
+        for shipment in _followed(fetch.clones, shipped, undecided, recipes):
             new.setdefault((shipment.release, shipment.engine), []).append(shipment)
     read_now = {tag.name for tag in tags}
     shipments = [each for each in held if each.release not in read_now] + [
         shipment
         for tag in tags
-        for engine in carrier.engines
-        for shipment in new.get((tag.name, engine)) or [_shipment(tag, engine, None, None)]
+        for child in carrier.children
+        for shipment in new.get((tag.name, child)) or [Shipment(*_release(tag), child, None)]
     ]
     if not any(each.engine_version for each in shipments):
-        raise SourceError(f"no stable tag since {carrier.since} says which {' or '.join(carrier.engines)} it ships")
+        raise SourceError(f"no stable tag since {carrier.since} says which {' or '.join(carrier.children)} it ships")
     return Batch(
         shipments=tuple(sorted(shipments, key=lambda each: (each.released_at, each.release))), cursor=definition
     )
 
 
 def _unread(carrier: Carrier, clone: Clone, held: Sequence[Shipment]) -> list[str]:
-    """The stable tags that are new, that have moved, or whose version lay in a repository that did not have it yet."""
+    """The stable tags that are new, that have moved, or that were not read for each of the components."""
     stable = {tag: version for tag in clone.tag_targets if (version := release_named(tag, carrier.tags))}
     if not stable:
         raise SourceError("no tag of the repository is a stable release, by the pattern in `tags`")
     has_via = {shipped.engine for shipped in carrier.ships if shipped.via}
-    settled = {each.release: each.commit for each in held if each.engine_version or each.engine not in has_via}
+    # The repository that `via` leads to may not have had the version yet.
+    settled = {
+        (each.release, each.commit, each.engine) for each in held if each.engine_version or each.engine not in has_via
+    }
     lowest: dict[tuple[int, ...], Version] = {}
     for version in sorted(stable[each.release] for each in held if each.release in stable):
         lowest.setdefault(version.line(2), version)
@@ -70,21 +87,40 @@ def _unread(carrier: Carrier, clone: Clone, held: Sequence[Shipment]) -> list[st
     return [
         tag
         for tag, version in stable.items()
-        if settled.get(tag) != clone.tag_targets[tag] and version >= lowest.get(version.line(2), floor)
+        if version >= lowest.get(version.line(2), floor)
+        and any((tag, clone.tag_targets[tag], child) not in settled for child in carrier.children)
     ]
 
 
-def _followed(clones: Clones, shipped: Shipped, values: Sequence[tuple[Tag, str, str]]) -> Iterator[Shipment]:
-    resolved = resolve(clones, shipped.via, {value for _, _, value in values}) if shipped.via else {}
-    for tag, path, value in values:
-        if shipped.via:
-            yield from (_shipment(tag, shipped.engine, each.resolved, each.via) for each in resolved[value])
-        else:
-            yield _shipment(tag, shipped.engine, value, path)
+def _recipes(shipped: Shipped, extractor: Extractor, clone: Clone, commits: Collection[str]) -> dict[str, _Recipe]:
+    versions = values_at(clone, extractor, commits)
+    if extractor is shipped and shipped.via:
+        return {commit: _Recipe(found) for commit, found in versions.items()}
+    patches, advisories = (passages_at(clone, each, commits) for each in (shipped.patches, shipped.advisories))
+    recipes = {}
+    for commit, found in versions.items():
+        fixes = {vuln for each in (*patches[commit], *advisories[commit]) for vuln in _FLAW_ID.findall(each.value)}
+        recipes[commit] = _Recipe(found, bool(patches[commit]), tuple(sorted(fixes)))
+    return recipes
 
 
-def _shipment(tag: Tag, engine: str, version: str | None, read_from: str | None) -> Shipment:
-    return Shipment(tag.name, tag.commit, tag.tagged_at or tag.committed_at, engine, version, read_from)
+def _followed(
+    clones: Clones, shipped: Shipped, tags: Sequence[Tag], recipes: Mapping[str, _Recipe]
+) -> Iterator[Shipment]:
+    """With `via`, the versions in a tag only name the commits that have the recipes."""
+    by_tag = [(tag, "", recipes[tag.commit]) for tag in tags]
+    if shipped.via:
+        named = [(tag, each.value) for tag, _, recipe in by_tag for each in recipe.versions]
+        found = follow(clones, shipped.via, {value for _, value in named}, partial(_recipes, shipped, shipped.via))
+        by_value = {value: (f"{where} ", recipe) for value, where, recipe in found}
+        by_tag = [(tag, *by_value[value]) for tag, value in named if value in by_value]
+    for tag, where, (versions, is_patched, fixes) in by_tag:
+        for path, version in versions:
+            yield Shipment(*_release(tag), shipped.engine, version, where + path, shipped.distro, is_patched, fixes)
+
+
+def _release(tag: Tag) -> tuple[str, str, datetime]:
+    return tag.name, tag.commit, tag.tagged_at or tag.committed_at
 
 
 # Not essential: what a release ships never goes stale, and a release that has not been read is unknown.

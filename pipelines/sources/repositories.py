@@ -68,7 +68,11 @@ RELEASE_DATES = Kind(
 
 def _each_pin(settings: Settings) -> list[Instance]:
     return [
-        Instance(product=name, carrier=pin.engine) if pin.engine in settings.carriers else Instance(pin.engine, name)
+        Instance(
+            pin.engine if pin.engine in settings.engines else None,
+            name,
+            carrier=pin.engine if pin.engine in settings.carriers else None,
+        )
         for name, product in settings.products.items()
         for pin in product.pins
     ]

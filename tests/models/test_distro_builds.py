@@ -3,11 +3,11 @@ import random
 
 import pytest
 
-from models.flaws.builds import distro_upgrades, judge
+from models.flaws.builds import judge
 from models.versions.distro import release_name
 from models.versions.placement import place
 from tests.support.records import CVE, day, distro_record, nvd_record, repository_advisory
-from tests.support.rules import finding, flaws_of, lineage_of
+from tests.support.rules import assessed, finding, lineage_of
 from tests.support.shared import DATA, needs_real_records
 
 YES, MAYBE, NO = "affected", "possibly_affected", "not_affected"
@@ -192,7 +192,7 @@ def test_an_upstream_number_that_looks_fixed_does_not_silence_the_distro():
         (["SUSE:Linux Enterprise Server 15 SP5"], "sles 15.5", ["150000.{}.1", "150500.{}.1"]),
     ],
 )
-def test_advice_is_always_a_build_that_is_cleared_of_the_flaw(ecosystems, distro, revisions):
+def test_advice_is_always_one_build_that_is_cleared_of_the_flaw(ecosystems, distro, revisions):
     chance, lineage, advised = random.Random(1), lineage_of(), 0
 
     def any_build():
@@ -211,13 +211,29 @@ def test_advice_is_always_a_build_that_is_cleared_of_the_flaw(ecosystems, distro
                     any_build() if chance.random() < 0.9 else None,
                 )
                 records.append(notice(f"X-{name}", chance.choice(ecosystems), fixed, cve))
-        flaws = [flaw.affected_versions for flaw in flaws_of(records)]
         build, stated = any_build(), chance.choice([distro, None])
-        upgrades = distro_upgrades([judged(build, each, stated) for each in flaws], flaws, lineage, stated)
-        for affected, upgrade in zip(flaws, upgrades, strict=True):
+        upgrades = {each.flaw: each.advice_on(day(0)).upgrade_to for each in assessed(build, records, stated)}
+        assert len(set(upgrades.values()) - {None}) <= 1
+        for flaw, upgrade in upgrades.items():
             advised += bool(upgrade)
-            assert not upgrade or judged(upgrade, affected, stated).verdict == NO
+            assert not upgrade or judged(upgrade, flaw.verdicts.affected, stated).verdict == NO
     assert advised > 10
+
+
+def test_a_distro_s_build_is_sent_upstream_only_while_the_distro_offers_nothing():
+    records = [
+        UPSTREAM,
+        notice("USN-1-1", "Ubuntu:24.04:LTS", "1.3.0-0ubuntu2"),
+        repository_advisory("GHSA-2222-2222-2222", "CVE-2090-2", affected="< 1.4.0", fixed="1.4.0"),
+        distro_record("CVE-2090-2", "Ubuntu:24.04:LTS"),
+    ]
+
+    def advice(build):
+        findings = assessed(build, records, "ubuntu:24.04", lineage_of("v1.3.0", "v1.4.0"))
+        return {each.flaw.ids[0]: (each.judgement.verdict, each.advice_on(day(0)).upgrade_to) for each in findings}
+
+    assert advice("1.3.0-0ubuntu1") == {CVE: (YES, "1.3.0-0ubuntu2"), "CVE-2090-2": (YES, None)}
+    assert advice("1.3.0-0ubuntu2") == {CVE: (NO, None), "CVE-2090-2": (YES, "1.4.0")}
 
 
 @needs_real_records

@@ -7,7 +7,7 @@ import pytest
 
 from models.flaws.affected import AffectedVersions
 from models.flaws.runs import ReleaseVerdicts
-from models.flaws.upgrades import Availability, FlawedReleases, upgrade_on, upgrades_over_time
+from models.flaws.upgrades import FlawedReleases, StableReleases
 from models.flaws.verdicts import judge_release
 from models.versions.history import CommitProof
 from models.versions.lineage import Lineage, Release
@@ -70,7 +70,7 @@ def test_thousands_of_releases_make_no_more_runs_than_a_few():
 
 
 def best_by_trying(day, position, days, flaws):
-    offered = [each for each, available_on in enumerate(days) if available_on and available_on <= day]
+    offered = [each for each, available_on in enumerate(days) if available_on <= day]
     fixable = [f for f in flaws if f.known_from <= day and any(each in run for run in f.fixed for each in offered)]
 
     def left_open(release):
@@ -82,15 +82,15 @@ def best_by_trying(day, position, days, flaws):
 def test_the_upgrade_is_the_lowest_release_that_leaves_the_fewest_fixable_flaws():
     random = Random(0)
     for _ in range(150):
-        days, flaws = random.choices([None, *DAYS], k=10), []
+        days, flaws = random.choices(DAYS, k=10), []
         for _ in range(random.randint(0, 5)):
             edges = sorted(random.sample(range(11), 4))
             clear = [range(*edges[:2]), range(*edges[2:])]
             flaws.append(FlawedReleases(random.choice(DAYS), clear, clear[random.randint(0, 2) :]))
-        offered, positions = Availability(days), some(random, range(10), 4)
-        changes = list(upgrades_over_time(positions, offered, flaws, DAYS[2]))
-        for day in DAYS[2:]:
-            advised = {position: upgrade for position, since, upgrade in changes if since <= day}
-            for position in positions:
+        releases = StableReleases(list(zip(VERSIONS, days, strict=False)), dict(enumerate(flaws)))
+        for position in some(random, range(10), 4):
+            upgrades = releases.upgrades(VERSIONS[position])
+            for day in (each for each in DAYS if any(flaw.known_from <= each for flaw in flaws)):
                 best = best_by_trying(day, position, days, flaws)
-                assert advised.get(position) == upgrade_on(day, position, offered, flaws) == best
+                advised = [None, *(each.version for each in upgrades if each.since <= day)][-1]
+                assert advised == (best and str(VERSIONS[best]))

@@ -2,11 +2,12 @@
 
 import pytest
 
-from pipelines.home.paths import Workspace
+from pipelines.home.paths import DEFAULTS, Workspace
 from pipelines.home.refresh import fetch, rebuild
 from pipelines.home.settings import load_settings
 from pipelines.sources.carriers import CARRIERS
 from tests.support.home import picked
+from tests.support.nodes import listed, node
 from tests.support.records import GHSA, day, repository_advisory
 from tests.support.repos import Repo
 
@@ -124,6 +125,13 @@ def test_a_carrier_that_nothing_uses_is_read_weekly_and_its_failure_is_nobody_s_
     assert carried.rows("exposures") == []
 
 
+def read_carriers(home, settings):
+    home.config.write_text(settings)
+    workspace, settings = Workspace(home.path), load_settings(home.config)
+    fetch(workspace, settings, [CARRIERS], lambda outcome: None)
+    rebuild(workspace, settings)
+
+
 GO_MOD = """module example.org/distribution
 replace (
 \tgithub.com/opencontainers/runc => github.com/k3s-io/runc v1.1.12-k3s1
@@ -145,8 +153,60 @@ MESON = "project(\n  'bubblewrap',\n  'c',\n  version : '0.11.0',\n  meson_versi
 )
 def test_the_definitions_of_carriers_that_are_too_large_to_mirror(home, tmp_path, carrier, tag, files, version):
     release(repo := Repo(tmp_path / carrier), tag, files)
-    home.config.write_text(f'[carriers.{carrier}]\nrepo = "{repo.url}"\n')
-    workspace, settings = Workspace(home.path), load_settings(home.config)
-    fetch(workspace, settings, [CARRIERS], lambda outcome: None)
-    rebuild(workspace, settings)
+    read_carriers(home, f'[carriers.{carrier}]\nrepo = "{repo.url}"\n')
     assert picked(home.row("carriers", "--carrier", carrier), "release", "engine_version") == (tag, version)
+
+
+def test_a_vendor_with_no_release_since_the_fix_is_open_in_adoption_as_it_is_late_in_the_advice(carried):
+    as_of = ("--as-of", day(56))
+    assert carried.row("check", "distro", "v2.1.0+d.0", *as_of, status=1)["waiting_for_carrier"]
+    # Line 2.0 had last released 100 days before line 2.1 did, and so looked ended.
+    rows = carried.rows("adoption", "--carrier", "distro", *as_of)
+    assert [picked(row, "line", "open") for row in rows] == [("2.1", True)]
+
+
+@pytest.mark.parametrize(
+    ("given", "version"),
+    [
+        (node(kubelet="v1.33.4+k0s", containerRuntimeVersion="containerd://1.7.27"), "1.2.6"),
+        (node(kubelet="v1.33.4+k0s", containerRuntimeVersion="containerd://1.6.20"), None),
+        (node(), "1.3.1"),
+        (node(containerRuntimeVersion="containerd://1.6.20"), None),
+        (node(containerRuntimeVersion="containerd://2.1.4"), None),
+        (node(annotations={"rke2.io/node-args": '["agent","--runtime-image","example.org/runtime:1"]'}), None),
+        (node(annotations={"rke2.io/node-env": '{"RKE2_RUNTIME_IMAGE":"example.org/runtime:1"}'}), None),
+    ],
+)
+def test_a_node_has_the_bundled_runc_only_with_the_bundled_containerd(home, given, version):
+    home.run("import", "inventory", home.write("nodes.json", listed(given)))
+    assert home.row("pins", "--product", "nodes")["version"] == version
+
+
+def test_a_release_that_patches_its_copy_is_in_doubt_unless_it_names_the_flaw(home, tmp_path):
+    flaws = [f"CVE-2025-{number}" for number in (31133, 52565, 52881)]
+    advisory = '[advisory]\ncve = "{}"\ndescription = "Unlike {}."\n[[advisory.products]]\npackage-name = "{}"\n'
+    spec, kit, system = "packages/runc/runc.spec", Repo(tmp_path / "kit"), Repo(tmp_path / "os")
+    kits = [
+        {spec: f"%global gover 1.2.7\n# Patch1: {flaws[0]}.patch\n"},
+        {spec: f"%global gover 1.2.7\n# Patch1: {flaws[0]}.patch\nPatch1002: 1002-retry.patch\n"},
+        {
+            spec: f"%global gover 1.2.7\n# {flaws[0]}\nPatch1001: 1001-masked-paths.patch\n",
+            "advisories/3.0.0/a.toml": advisory.format(flaws[1], flaws[2], "runc"),
+            "advisories/3.0.0/b.toml": advisory.format(flaws[2], flaws[1], "ecs-agent"),
+        },
+    ]
+    for n, files in enumerate(kits, 1):
+        release(kit, f"v{n}.0.0", files)
+        release(system, f"v1.5{n}.0", {"Twoliter.toml": f'name = "bottlerocket-core-kit"\nversion = "{n}.0.0"\n'})
+    shipped = (DEFAULTS / "carriers.toml").read_text()
+    own = shipped[shipped.index("[carriers.bottlerocket]") : shipped.index("[carriers.kata]")]
+    own = own.replace("https://github.com/bottlerocket-os/bottlerocket-core-kit", kit.url)
+    read_carriers(home, own.replace("https://github.com/bottlerocket-os/bottlerocket", system.url))
+
+    def verdicts(version):
+        rows = {row["vuln"]: row for row in home.rows("check", "bottlerocket", version, "--all", status=1)}
+        return [picked(rows[each], "verdict", "carrier_upgrade_to") for each in flaws]
+
+    assert verdicts("1.51.0") == [("affected", "v1.53.0"), ("affected", "v1.53.0"), ("affected", None)]
+    assert [verdict for verdict, _ in verdicts("1.52.0")] == ["possibly_affected"] * 3
+    assert verdicts("1.53.0") == [("not_affected", None), ("not_affected", None), ("possibly_affected", None)]

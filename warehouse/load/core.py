@@ -12,7 +12,7 @@ from models.versions.spelling import parse_spelling
 from models.versions.version import version_key
 from warehouse.database import SQL_FOLDER, Database, Row
 from warehouse.load import raw
-from warehouse.load.carriers import load_carriers
+from warehouse.load.components import components_of, load_carriers
 from warehouse.load.flaws import load_flaws
 from warehouse.load.terms import load_terms
 from warehouse.load.verdicts import load_verdicts
@@ -46,9 +46,10 @@ def rebuild_core(
     flaws = load_flaws(database, catalogue, holdings, settings, now)
     database.insert("core.reviews", _unknown_flaw_reviews(catalogue, holdings, settings))
     _load_measurements(database, shipped.measurements)
-    carriers = load_carriers(database, catalogue, flaws, holdings, settings, now.date())
+    components = components_of(catalogue, flaws, holdings, settings, now.date())
+    load_carriers(database, components, settings)
     database.run_script("core/pins.sql")
-    load_verdicts(database, catalogue, flaws, carriers, now.date())
+    load_verdicts(database, catalogue, flaws, components)
     database.run_script("core/pools.sql")
     if not has_metrics:
         for script in sorted((SQL_FOLDER / "metrics").glob("*.sql")):

@@ -41,7 +41,7 @@ def store_inventory(
     database.execute(
         "create or replace temp table arriving "
         "(name varchar, engine varchar, version varchar, since date, owner varchar, distro varchar, pool varchar, "
-        "since_is_creation boolean, purl varchar, subject_purl varchar)"
+        "since_is_creation boolean, purl varchar, subject_purl varchar, seen_with varchar)"
     )
     database.insert("arriving", ({key: getattr(host, key) for key in Host.__slots__} for host in hosts))
     database.execute(

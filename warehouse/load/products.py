@@ -43,7 +43,7 @@ def _declared(product: Product, sources: Mapping[str | None, Source], settings: 
 
 def _discovered(held: Batch, settings: Settings) -> Iterator[Row]:
     found = {change.subject for change in held.pin_changes}
-    subjects = [name for name in (*settings.engines, *settings.carriers) if name in found]
+    subjects = [name for name in settings.engines | settings.carriers if name in found]
     for subject in subjects:
         yield from (row | {"subject": subject} for row in _engines_of(subject, settings))
     if held.unread_files or not subjects:
@@ -59,7 +59,7 @@ def _why_unseen(held: Batch) -> str | None:
 
 
 def _engines_of(name: str, settings: Settings) -> list[Row]:
-    """An engine itself, or those that a carrier ships."""
-    if carrier := settings.carriers.get(name):
-        return [{"engine": engine, "carrier": name, "names_carrier": True} for engine in carrier.engines]
-    return [{"engine": name, "carrier": None, "names_carrier": False}]
+    """The component itself if it has flaws of its own, and the engines that it ships."""
+    own = [{"engine": name, "carrier": None, "names_carrier": False}] if name in settings.engines else []
+    shipped = settings.carriers[name].engines if name in settings.carriers else []
+    return [*own, *({"engine": engine, "carrier": name, "names_carrier": True} for engine in shipped)]

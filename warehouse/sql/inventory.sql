@@ -20,7 +20,7 @@ having arg_max(version is not null, position)
 union select name, engine from arriving;
 
 create or replace temp table latest as
-select name, engine, position, version, since, distro, observed_at, owner, pool, pool_key,
+select name, engine, position, version, since, distro, seen_with, observed_at, owner, pool, pool_key,
     max(since) over (partition by name, engine) as last_stated_since,
     min(recorded_at) over (partition by name, engine)::date as first_recorded_on
 from raw.inventory_changes
@@ -37,11 +37,12 @@ select inventory, imported_at, seen_at, name, engine, arriving.version, purl, su
     case
         when arriving.version is null then 'removed'
         when latest.version is null then 'added'
-        when arriving_key.key <> latest_key.key then 'changed'
+        when arriving_key.key <> latest_key.key or arriving.seen_with <> latest.seen_with then 'changed'
         else 'unchanged'
     end as outcome,
     -- A new version may have come with a new release of the distro.
     coalesce(arriving.distro, if(outcome = 'unchanged', latest.distro, null)) as distro,
+    coalesce(arriving.seen_with, if(outcome = 'unchanged', latest.seen_with, null)) as seen_with,
     case
         when latest.position is null then arriving.since
         -- A host that was created before it was last seen has changed in place, on a day that it does not tell.
@@ -58,7 +59,7 @@ where arriving.version is not null or (removes_absent and latest.version is not 
 
 -- A new `since` corrects the date of an unchanged version, unless it is no later than an earlier version's date.
 update raw.inventory_changes as changes
-set distro = compared.distro, purl = compared.purl, subject_purl = compared.subject_purl,
+set distro = compared.distro, seen_with = compared.seen_with, purl = compared.purl, subject_purl = compared.subject_purl,
     since = if(compared.since > coalesce(earlier.since, date '0001-01-01'), compared.since, changes.since)
 from compared
 left join (
@@ -71,7 +72,7 @@ where outcome = 'unchanged'
     and changes.engine = compared.engine and changes.position = compared.latest_position;
 
 insert into raw.inventory_changes by name
-select inventory, name, engine, coalesce(latest_position + 1, 0) as position, version, distro, since,
+select inventory, name, engine, coalesce(latest_position + 1, 0) as position, version, distro, seen_with, since,
     purl, subject_purl, imported_at as recorded_at
 from compared
 where outcome <> 'unchanged';

@@ -27,7 +27,7 @@ from pipelines.cli.reader import Reader
 from pipelines.home.paths import Workspace
 from pipelines.home.settings import load_settings
 from pipelines.render import formats, layouts
-from warehouse.read.check import Check, check_version
+from warehouse.read.check import Check, Checker
 
 app = typer.Typer()
 
@@ -54,7 +54,8 @@ def _audit(reader: Reader, workspace: Workspace, everything: bool, inventory: Pa
     only = queries.engine_names or settings.engines
     engines = {name: engine for name, engine in settings.engines.items() if name in only}
     found = find_installations(engines, settings.carriers)
-    results = [check_version(queries, each.engine, each.version, each.distro) for each in found]
+    checker, observed = Checker(queries), {each.engine for each in found if each.version != "unknown"}
+    results = [checker.check(each.engine, each.version, each.distro, observed) for each in found]
     rows: list[Sequence[object]] = []
     for each, result in zip(found, results, strict=True):
         table = listed(result, everything)

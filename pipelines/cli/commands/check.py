@@ -1,4 +1,4 @@
-"""`check`: one version of one engine or carrier."""
+"""`check`: one version of one component."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from models.answers import CheckRow
+from models.flaws.verdicts import EXPOSED
 from models.versions.distro import release_name
 from models.versions.packages.answer import why_unread
 from pipelines.cli.exits import Exit
@@ -44,9 +45,11 @@ def check(
         if distro and not release_name(distro):
             result, unread = replace(result, version_doubts=[*result.version_doubts, *unread]), []
         shown = listed(result, everything)
-        if format is Format.TABLE and not everything and result.is_only_a_default:
-            # Every other flaw is unknown for the one reason that the notes give.
-            shown = Table(CheckRow, result.exposed)
+        if format is Format.TABLE and not everything:
+            # A default's other flaws are unknown for the one reason that the notes give.
+            shown = Table(
+                CheckRow, [row for row in shown.rows if row.verdict in EXPOSED or row.engine not in result.defaults]
+            )
         reader.printer.table(layouts.CHECK, shown, "")
         reader.printer.notes([conclusion(result), *result.notes, *unread, *result.doubts])
     raise typer.Exit(status_of([result]))
@@ -58,7 +61,7 @@ def listed(result: Check, everything: bool) -> Table[CheckRow]:
 
 def conclusion(result: Check) -> str:
     name, exposed = f"{result.name} {result.version}", result.exposed
-    if not result.is_placed:
+    if not (result.is_placed or exposed):
         return f"{name}: cannot be told."
     if not result.rows:
         return f"{name}: no flaw is on record, which is no evidence of safety."
@@ -68,10 +71,12 @@ def conclusion(result: Check) -> str:
     escapes = words.count(sum(row.flaw_class == "escape" for row in exposed), "escape")
     sentences = [f"{name} {verb} open to {words.count(len(exposed), 'flaw')} ({escapes})."]
     advice = {row.vuln: row.carrier_upgrade_to if row.carrier else row.upgrade_to for row in exposed}
-    if upgrades := dict.fromkeys(filter(None, advice.values())):
-        sentences.append(f"Upgrade to {' and '.join(upgrades)}.")
-    if left := [vuln for vuln, upgrade in advice.items() if vuln and not upgrade]:
-        sentences.append(f"No known stable release of {result.name} closes {', '.join(left)}.")
+    upgrades = {each.removeprefix("v"): each for each in advice.values() if each}.values()
+    left = ", ".join(vuln for vuln, upgrade in advice.items() if vuln and not upgrade)
+    if upgrades:
+        sentences.append(f"Upgrade to {' and '.join(upgrades)}{f', which leaves {left} open' if left else ''}.")
+    else:
+        sentences.append(f"No known stable release of {result.name} closes {left}.")
     return " ".join(sentences)
 
 

@@ -28,25 +28,26 @@ with watched as (
         on read_by = source and places.subject is not distinct from products.subject
 ),
 listed as not materialized (
-    select inventory, name, hosts.engine as listed_as, observed_at, carrier, certainty, has_releases,
-        owner as own_owner, pool, pool_key, unnest(coalesce(carriers.engines, [hosts.engine])) as engine
+    select inventory, name, observed_at, owner as own_owner, pool, pool_key, has_releases,
+        coalesce(held.engine, hosts.engine) as engine, nullif(carrier, held.engine) as carrier,
+        coalesce(held.engine in defaults, false) as is_default
     from raw.inventory_hosts as hosts
-    left join core.carriers on carriers.carrier = hosts.engine
+    left join (select *, unnest(engines) as engine from core.carriers) as held on held.carrier = hosts.engine
 ),
 -- The engines whose version each host is known by, so that a carrier's default says nothing more.
 observed as (
     select inventory, name, engine as observed_engine, engine_class as observed_class
     from raw.inventory_changes
     join core.engines using (engine)
-    semi join (from listed where certainty = 'default') using (inventory, name)
+    semi join (from listed where is_default) using (inventory, name)
     group by inventory, name, engine, engine_class
     having arg_max_null(version, position) <> 'unknown'
 ),
 of_known_engines as not materialized (from listed join core.engines using (engine)),
 judged as (
-    from of_known_engines where certainty is distinct from 'default'
+    from of_known_engines where not is_default
     union all
-    from (from of_known_engines where certainty = 'default') as defaults
+    from (from of_known_engines where is_default) as defaults
     anti join observed
         on observed.inventory = defaults.inventory and observed.name = defaults.name
         -- A node that only says that it runs containers may do so with crun. Docker still needs its runc.
@@ -61,8 +62,11 @@ select (row_number() over (order by inventory nulls first, product, engine, carr
 from (from watched union all by name from hosts);
 
 -- What is pinned, as far as its verdicts depend on it.
-create or replace temp macro build_of(engine, basis, resolved, distro, carrier, names_carrier, carrier_versions) as {
-    'engine': engine, 'basis': basis, 'resolved': resolved, 'distro': distro::varchar, 'carrier': carrier,
+create or replace temp macro build_of(
+    engine, basis, resolved, distro, seen_with, carrier, names_carrier, carrier_versions
+) as {
+    'engine': engine, 'basis': basis, 'resolved': resolved, 'distro': distro::varchar,
+    'seen_with': seen_with::varchar, 'carrier': carrier,
     'names_carrier': names_carrier, 'carrier_versions': if(carrier is not null, carrier_versions::varchar[], null)
 };
 
@@ -77,14 +81,14 @@ select pin_id, position, changed_at,
         when own_numbering then 'own_numbering' else 'version'
     end as basis,
     build_of(
-        engine, basis, [resolved] || [other.resolved for other in others], null, carrier, names_carrier,
+        engine, basis, [resolved] || [other.resolved for other in others], null, null, carrier, names_carrier,
         [pinned] || [other.pinned for other in others]
     ) as build
 from core.pins join core.pin_changes using (source, place)
 where subject is not distinct from discovered_as
 union all by name
 select pin_id, 0 as position, date '1970-01-01' as starts_on, 'rolling' as pinned, 'rolling' as basis,
-    build_of(engine, basis, [null::varchar], null, carrier, names_carrier, null) as build
+    build_of(engine, basis, [null::varchar], null, null, carrier, names_carrier, null) as build
 from core.pins where kind = 'rolling';
 
 -- These rows can be millions, so they hold no lists, and only their distinct versions become builds.
@@ -94,7 +98,7 @@ select pin_id, position,
     -- With no date, a host's first version counts as always there, so the SLA does not start at the import.
     -- A date from a time zone that is ahead must not leave a day between a host and the one that it replaced.
     coalesce(if(since = recorded_at::date + 1, since - 1, changed_at::date), date '1970-01-01') as starts_on,
-    coalesce(changed_at, recorded_at)::date as seen_since, pins.engine, carrier, version, distro
+    coalesce(changed_at, recorded_at)::date as seen_since, pins.engine, carrier, version, distro, seen_with
 from core.pins
 join raw.inventory_changes as changes
     on changes.inventory = pins.inventory and changes.name = pins.product
@@ -102,8 +106,8 @@ join raw.inventory_changes as changes
 
 create or replace temp table host_builds as
 select *, if(version is null, 'removed', 'version') as basis,
-    build_of(engine, basis, [version], distro, carrier, carrier is not null, [version]) as build
-from (select distinct engine, carrier, version, distro from host_values);
+    build_of(engine, basis, [version], distro, seen_with, carrier, carrier is not null, [version]) as build
+from (select distinct engine, carrier, version, distro, seen_with from host_values);
 
 create table core.pinned_builds as
 select (row_number() over (order by build))::integer as build_id, build
@@ -125,6 +129,7 @@ of_hosts as (
     join numbered
         on held.engine = numbered.engine and held.carrier is not distinct from numbered.carrier
         and held.version is not distinct from numbered.version and held.distro is not distinct from numbered.distro
+        and held.seen_with is not distinct from numbered.seen_with
 )
 -- A commit may be dated before its parent, so a span never starts before the one that it follows.
 select * replace (max(held.starts_on) over of_pin as starts_on),

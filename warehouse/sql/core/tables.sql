@@ -43,13 +43,7 @@ create table core.reviews (
 -- Tags, and named fixes whose tag has not been seen. `rank` orders an engine's versions.
 create table core.releases (
     engine varchar, rank integer, version varchar, is_stable boolean, tag varchar, commit varchar,
-    released_on date, available_on date
-);
-
--- One row for each flaw and each run of its engine's versions that share a verdict.
-create table core.release_verdicts (
-    flaw_id integer, first_rank integer, last_rank integer, verdict varchar, reason varchar, has_fix boolean,
-    fix_available_on date
+    released_on date, available_on date, line varchar
 );
 
 create table core.fixes (
@@ -60,24 +54,27 @@ create table core.fixes (
 create table core.builds (
     build_id integer, engine varchar, label varchar, version varchar, version_key varchar, rank integer,
     released_on date, note varchar, why_unplaced varchar, carrier_version varchar, engine_version varchar,
-    carrier_released_on date
+    carrier_released_on date, line varchar
 );
 
--- One row for each day on which the upgrade that is advised for a pinned version changes.
-create table core.upgrades (engine varchar, from_rank integer, advised_from date, rank integer, version varchar);
-
--- `label` and `from_rank` are those of the version that the verdict is on. Before `holds_from`, it is unknown.
+-- `label` is that of the version that the verdict is on. Before `holds_from`, it is unknown.
 -- A build that is not affected has no `fix_available_on`.
 create table core.verdicts (
     build_id integer, flaw_id integer, verdict varchar, reason varchar, label varchar, engine varchar,
-    from_rank integer, holds_from date, fix_available_on date, distro_upgrade varchar,
-    carrier varchar, carrier_version varchar, engine_version varchar,
-    -- The advice is null where the build is no known release of a carrier.
-    carrier_fix_on date, carrier_advice struct(advised_from date, release varchar)[]
+    holds_from date, fix_available_on date, carrier varchar, carrier_version varchar, engine_version varchar,
+    advice_id integer
 );
 
+-- What to do about an exposure, from `advised_from` up to `advised_until`. Other verdicts have no row.
+create table core.advice (
+    advice_id integer, advised_from date, advised_until date, upgrade_to varchar, upgrade_is_untagged boolean,
+    carrier_upgrade_to varchar, waiting_for_carrier boolean
+);
+
+-- `engines` are all whose flaws it can have, at any depth, and itself if it is one. `defaults` are installed apart.
 create table core.carriers (
-    carrier varchar, certainty varchar, engines varchar[], names varchar[], has_releases boolean, history varchar
+    carrier varchar, certainty varchar, engines varchar[], defaults varchar[], names varchar[], has_releases boolean,
+    history varchar
 );
 
 -- One row for each stable release of a carrier.

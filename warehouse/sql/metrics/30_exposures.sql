@@ -19,35 +19,6 @@ join core.flaws using (flaw_id)
 where is_exposed and coalesce(inventory, product) in (select subject from terms_as_of(as_of))
 order by pin_id, vuln, position;
 
--- One row for each build and each flaw, with that day's upgrade where it closes the flaw.
-create or replace macro advice_as_of(as_of) as table
-with advised as (
-    select engine, from_rank, arg_max(rank, advised_from) as rank, arg_max(version, advised_from) as version
-    from core.upgrades
-    where advised_from <= as_of
-    group by engine, from_rank
-),
-clear_upgrades as (
-    select flaw_id, rank, true as is_clear
-    from (select distinct engine, rank from advised)
-    join (select flaw_id, engine from core.flaws) using (engine)
-    join core.release_verdicts using (flaw_id)
-    where verdict = 'not_affected' and rank between first_rank and last_rank
-)
-select build_id, flaw_id, verdict, reason, label, fix_available_on,
-    case when verdict in ('affected', 'possibly_affected') then
-        coalesce(distro_upgrade, if(is_clear, advised.version, null))
-    end as upgrade_to,
-    coalesce(distro_upgrade is null and upgrade_to is not null and releases.tag is null, false) as upgrade_is_untagged,
-    carrier, carrier_version, engine_version,
-    [step.release for step in carrier_advice if step.advised_from <= as_of][-1] as carrier_upgrade_to,
-    coalesce(carrier_advice is not null and fix_available_on <= as_of and coalesce(carrier_fix_on > as_of, true), false)
-        as waiting_for_carrier
-from verdicts_as_of(as_of)
-left join advised using (engine, from_rank)
-left join clear_upgrades using (flaw_id, rank)
-left join (select engine, rank, tag from core.releases) as releases using (engine, rank);
-
 -- One row for each pin and each flaw that it has had, or may have. Its days are its own, and its SLA is its pool's.
 create or replace macro exposure_states(as_of) as table
 with histories as (

@@ -1,6 +1,7 @@
 -- One row for each stable release of a carrier and each engine version that it ships.
 create or replace macro carriers_as_of(as_of) as table
-select carrier, release, released, shipped.engine, shipped.engine_version, certainty, line
+select carrier, release, released, shipped.engine, shipped.engine_version,
+    if(shipped.engine in defaults, 'default', 'exact') as certainty, line
 from (select *, unnest(ships) as shipped from core.carrier_releases)
 join core.carriers using (carrier)
 where released <= as_of
@@ -30,18 +31,34 @@ cargo_runs as (
     )
     group by carrier, line, cargo_id, run
 ),
--- A line has nothing to adopt for a flaw that it never had, or that was fixed after its last release.
+last_releases as (
+    select carrier, line, max(lasted_until) as last_release, max(step) as last_step from cargo_runs group by all
+),
+-- A line goes on if it is the highest, or released within 45 days of the carrier's last release. It then has a fix to
+-- adopt though it has not released since. A carrier that nothing uses is held to that only as far as it was read.
+lines as (
+    select carrier, line,
+        if(
+            last_step = max(last_step) over of_carrier or last_release >= max(last_release) over of_carrier - 45,
+            greatest(last_release, if(is_idle, data_through::date, as_of)), last_release
+        ) as lasted_until
+    from last_releases
+    left join (from core.sources where product is null) using (carrier)
+    window of_carrier as (partition by carrier)
+),
+-- A line has nothing to adopt for a flaw that it never had, or that was fixed after it ended.
 line_flaws as (
-    select carrier, line, flaw_id
-    from (select *, max(lasted_until) over (partition by carrier, line) as last_release from cargo_runs)
+    select carrier, line, flaw_id, lines.lasted_until
+    from cargo_runs
+    join lines using (carrier, line)
     join cargo_verdicts using (cargo_id)
     join fixed_flaws using (flaw_id)
-    where is_exposed and fixed_upstream <= last_release
-    group by carrier, line, flaw_id
+    where is_exposed and fixed_upstream <= lines.lasted_until
+    group by all
 ),
 carrier_steps as (
     select 'carrier' as kind, carrier as name, line, null::varchar as place, flaw_id, step, release,
-        began, lasted_until, coalesce(is_exposed, false) as is_exposed, coalesce(not is_exposed, false) as is_clear
+        began, line_flaws.lasted_until, coalesce(is_exposed, false) as is_exposed, coalesce(not is_exposed, false) as is_clear
     from cargo_runs
     join line_flaws using (carrier, line)
     left join cargo_verdicts using (cargo_id, flaw_id)
