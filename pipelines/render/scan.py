@@ -13,7 +13,14 @@ from pipelines.render.formats import web_address
 from pipelines.render.layouts import Column, Layout
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
-_UNKNOWN_RULE = "unknown-pin"
+_UNKNOWN = "unknown-pin"
+# GitHub requires both descriptions and the help of each rule.
+_UNKNOWN_RULE = {
+    "id": _UNKNOWN,
+    "shortDescription": {"text": "A sandbox engine's pin cannot be judged"},
+    "fullDescription": {"text": "The pin floats, or its version cannot be read or placed, so it may have open flaws."},
+    "help": {"text": "Pin a release; a new one needs `pinlag sync`. If this is no pin, say so in .pinlagignore."},
+}
 # GitHub's code scanning turns these scores back into the same four words.
 _SCORES = {"critical": "9.5", "high": "8.0", "medium": "5.5", "low": "2.0"}
 
@@ -70,7 +77,7 @@ def as_sarif(
     flaws = {flaw.vuln or "": flaw for _, listed in findings for flaw in listed}
     rules: list[object] = [_rule(name, flaw) for name, flaw in flaws.items()]
     if unknown:
-        rules.append({"id": _UNKNOWN_RULE, "shortDescription": {"text": "A sandbox engine's pin cannot be judged"}})
+        rules.append(_UNKNOWN_RULE)
     results = [
         _result(
             flaw.vuln or "",
@@ -82,7 +89,7 @@ def as_sarif(
         for row, listed in findings
         for flaw in listed
     ]
-    results += [_result(_UNKNOWN_RULE, "warning", unknown_words(row), row, folder) for row in unknown]
+    results += [_result(_UNKNOWN, "warning", unknown_words(row), row, folder) for row in unknown]
     notifications = [{"level": "note", "message": _message(note)} for note in notes]
     run = {
         "tool": {"driver": {"name": "pinlag", "version": version("pinlag"), "rules": rules}},
@@ -94,9 +101,14 @@ def as_sarif(
 
 def _rule(name: str, flaw: CheckRow) -> dict[str, object]:
     score = {"security-severity": _SCORES[flaw.severity]} if flaw.severity in _SCORES else {}
+    fix = f"It is fixed in {flaw.engine} {flaw.fixed_in}." if flaw.fixed_in else "No release is known to fix it."
     rule: dict[str, object] = {
         "id": name,
         "shortDescription": _message(f"{name} in {flaw.engine} ({flaw.flaw_class})"),
+        "fullDescription": _message(
+            f"{name} is a flaw of {flaw.engine}. Class: {flaw.flaw_class}. Severity: {flaw.severity or 'not rated'}."
+        ),
+        "help": _message(f"{fix} `pinlag explain {name}` shows the evidence."),
         "properties": {"tags": ["security", flaw.flaw_class], **score},
     }
     return rule | ({"helpUri": address} if (address := web_address(flaw.url)) else {})
