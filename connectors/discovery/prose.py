@@ -10,9 +10,15 @@ _MESSAGE = re.compile(
     r"""(?=\S* )(?:"[^"]*|'[^']*|`[^`]*)$""",
     re.IGNORECASE,
 )
-_EXAMPLE = re.compile(r"(?i)\be\.g\.|\bfor example\b|\b(?:example|usage):|^[ \t-]*description:")
+_EXAMPLE = re.compile(
+    r"(?i)\be\.g\.|\bfor example\b|\b(?:example|usage):|^[ \t-]*(?:description|title|reason|comment|note):"
+)
+_LITTLE_WORDS = re.compile(
+    r"(?<=[A-Za-z'`] )(?:the|is|are|was|since|of|and|will|not|be|that|has|please|to|an?|you|or)(?= [\w'`])"
+)
 # What is printed into a file, a pipe or a variable is data.
 _KEPT = re.compile(r"""(?<![=-])>(?![&=]|[ \t]*/dev/stderr)|\|(?!\|)|\$\((?:echo|printf)""")
+_OFFER = re.compile(r"""\s*(?:["']?v?[0-9]+\.[0-9][\w.-]*["']?:|(?:sha256\s+)?[0-9a-f]{64}\s|DIST )""")
 _LONGEST_PASSAGE = 4000
 _PASSAGE = re.compile(
     r"""(?:\A|:\n|^#.{0,200}\n|\b(?:description|preface|notes|help|epilog) ?=)\s{0,80}r?(?P<quotes>"{3})"""
@@ -27,9 +33,21 @@ def is_prose(file: SourceFile, position: int) -> bool:
     return bool(is_message or _EXAMPLE.search(left)) or _is_in_passage(file, position)
 
 
+def is_sentence(file: SourceFile, position: int) -> bool:
+    """A looser test, for hits whose own form says little."""
+    return len(_LITTLE_WORDS.findall(file.command_around(position))) > 1
+
+
+def is_offer(file: SourceFile, position: int) -> bool:
+    """In a list of checksums or a table by version, which keep old entries."""
+    return bool(_OFFER.match(file.line_before(position) + file.rest_of_line(position)))
+
+
 def _is_in_passage(file: SourceFile, position: int) -> bool:
     """In a docstring, a long description, or a script's usage text."""
     text, start = file.text, max(position - _LONGEST_PASSAGE, 0)
+    if file.path.endswith(".spec") and text.find("%changelog", 0, position) >= 0:
+        return True
     if text.find('"""', start, position) < 0 and text.find("<<", start, position) < 0:
         return False
     return any(

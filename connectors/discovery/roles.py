@@ -1,33 +1,38 @@
-"""What a file is for, by its path alone."""
+"""What a file is for. Where that is in doubt, it is `shipped`."""
 
 import re
-from pathlib import PurePosixPath
 
 from models.scan import Role
 
 _VENDORED = {"vendor", "node_modules", "site-packages", "Godeps", "bower_components", ".venv", ".terraform", ".git"}
 _CHECKSUM_LISTS = {"go.sum", "go.work.sum"}
 _DOC_FOLDERS = re.compile(
-    r"docs?|documentation|examples?|samples?|demos?|website|site|blog|man|changelogs?|release-?notes|proposals|design"
+    r"docs?|documentation|examples?|samples?|demos?|website|blog|man|changelogs?|release-?notes|proposals|design"
     r"|rfcs?|tutorials?|issue_template|\.changes"
 )
 _DOC_FILES = re.compile(
-    r".*\.(?:mdx?|markdown|rst|adoc|html?|org|tex|ipynb|svg|po|patch|diff|log|[1-8])"
+    r".*\.(?:mdx?|markdown|rst|adoc|html?|org|tex|ipynb|svg|po|patch|diff|log)|.*[a-z]\.[1-8]"
     r"|(?:change(?:log|s)|news|history|readme|notices?|licen[cs]es?|authors|credits|third.party)(?:[._-].*)?"
 )
 _SAMPLES = re.compile(r"(?:example|sample|demo)[-_.]")
+_RECIPES = re.compile(r".*(?:dockerfile|containerfile).*|.*\.(?:sh|bash|mk|tf|hcl|env|nix)")
+# Not `ci`, `debug`, `canary` or `golden`: such images and hosts run other people's code too.
 _TEST_WORDS = re.compile(
-    r"(?:e2e|int|os|unit|smoke|load)?tests?|prow|fuzz|canary|testing|testdata|e2e|integration|fixtures?|mocks?|golden|snapshots|bench(?:marks?)?|ci"
-    r"|debug|conformance|circleci|buildkite|cirrus|travis|devcontainer|vagrantfile|jenkinsfile|molecule|smoke|conftest"
-    r"|test(?:utils?|helpers?|suites?|cases?|env|infra|bed|lib)"
+    r"(?:e2e|int|os|unit|smoke|load)?tests?|fuzz|testing|testdata|e2e|integration|fixtures?|mocks?|bench(?:marks?)?"
+    r"|conformance|molecule|smoke|conftest|test(?:utils?|helpers?|suites?|cases?|env|infra|bed|lib)"
 )
-_TEST_FILES = re.compile(r".*[._]spec\.(?:rb|[jt]sx?)|.*\.bats")
-# Without the dot, these could be a product's name.
-_CI_SETTINGS = re.compile(r"\.(?:semaphore|zuul|kokoro|woodpecker|drone|appveyor)\b")
-_PUBLISHING = re.compile(r"releas|publish|deploy|packag|image|build|nightly")
+_TEST_FILES = re.compile(r".*[._]spec\.(?:rb|[jt]sx?)|.*\.(?:bats|snap|golden)")
+_HOST_WORDS = re.compile(r"runners?|executors?|prod(?:uction)?")
+_WORKFLOW = re.compile(r"\.github/workflows/([^/]+)")
+_PUBLISHING_NAME = re.compile(r"releas|publish|deploy|packag|image|build(?:s|er)?\b|nightly")
+_OUTLASTS_THE_JOB = re.compile(
+    r"self-hosted|\b(?:docker|podman|buildah|oras) push\b|--push\b|\bpush: (?:true|\$)|\bgh release (?:create|upload)"
+    r"|goreleaser|packer build|(?:terraform|tofu) apply|ansible-playbook|\bs(?:sh|cp) "
+)
+_PROGRAMS = re.compile(r".*\.(?:go|rs|c|cc|cpp|h|java|kt|cs|swift|[cm]?[jt]sx?|py|rb|php|proto|css|sql)")
 _MANIFESTS = re.compile(
     r"go\.(?:mod|work)|gomod2nix\.toml|gopkg\.(?:toml|lock)|vendor\.(?:mod|sum|conf)|cargo\.(?:toml|lock)"
-    r"|package(?:-lock)?\.json|pnpm-lock\.yaml|(?:yarn|uv|poetry|gemfile|bun)\.lock|pyproject\.toml|requirements.*\.txt"
+    r"|package(?:-lock)?\.json|pnpm-lock\.yaml|(?:yarn|uv|poetry|gemfile|bun)\.lock|pyproject\.toml|setup\.py|requirements.*\.txt"
     r"|glide\.(?:yaml|lock)|(?:vendor|godeps)\.json|modules\.txt|go_?deps\.bzl|deps\.nix"
 )
 
@@ -39,15 +44,34 @@ def is_vendored(path: str) -> bool:
 
 def is_manifest(path: str) -> bool:
     """Whether it lists a program's libraries."""
-    return bool(_MANIFESTS.fullmatch(PurePosixPath(path).name.lower()))
+    return bool(_MANIFESTS.fullmatch(path.rpartition("/")[2].lower()))
 
 
-def role_of(path: str) -> Role:
+def is_workflow(path: str) -> bool:
+    return bool(_WORKFLOW.fullmatch(path))
+
+
+def is_program(path: str) -> bool:
+    """Whether it is a program's source, and not a script, a recipe or data."""
+    return bool(_PROGRAMS.fullmatch(path))
+
+
+def role_of(path: str, text: str | None = None) -> Role:
+    """Without its text, a workflow is `shipped`."""
     *folders, name = path.lower().split("/")
-    if _DOC_FILES.fullmatch(name) or _SAMPLES.match(name) or any(map(_DOC_FOLDERS.fullmatch, folders)):
+    is_doc = (_DOC_FILES.fullmatch(name) and not _RECIPES.fullmatch(name)) or name.endswith(".md")
+    if is_doc or _SAMPLES.match(name) or any(map(_DOC_FOLDERS.fullmatch, folders)):
         return "mention"
-    if _TEST_FILES.fullmatch(name) or any(map(_TEST_WORDS.fullmatch, re.findall("[a-z0-9]+", path.lower()))):
-        return "test"
-    if _CI_SETTINGS.match(path):
-        return "test"
-    return "test" if folders[:1] == [".github"] and not _PUBLISHING.search(name) else "shipped"
+    if workflow := _WORKFLOW.fullmatch(path):
+        # GitHub throws its own machines away after each job.
+        is_for_tests = any(map(_TEST_WORDS.fullmatch, re.findall("[a-z0-9]+", name)))
+        is_publishing = _PUBLISHING_NAME.search(workflow[1]) and not is_for_tests
+        return "shipped" if text is None or is_publishing or _OUTLASTS_THE_JOB.search(text) else "test"
+    words = re.findall("[a-z0-9]+", path.lower())
+    if not (_TEST_FILES.fullmatch(name) or any(map(_TEST_WORDS.fullmatch, words))):
+        return "shipped"
+    # As in `e2e/runner/Dockerfile`, which builds a machine for jobs. `runner/e2e/Dockerfile` tests one.
+    tests_from = next((n for n, word in enumerate(words) if _TEST_WORDS.fullmatch(word)), len(words))
+    is_data = not {"testdata", "fixtures"}.isdisjoint(words)
+    is_host = _RECIPES.fullmatch(name) and not is_data and any(map(_HOST_WORDS.fullmatch, words[tests_from:]))
+    return "shipped" if is_host else "test"

@@ -3,7 +3,7 @@
 import re
 from array import array
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
@@ -21,7 +21,7 @@ REACH = 300
 IN_FILE_NAME = -1
 # Ends a version that stands beside a name in a form that no rule reads. With it, the value is no version to any judge.
 UNSURE = "?"
-_MOST_SITES, _MOST_EXPRESSIONS = 5000, 100
+_MOST_SITES, _MOST_EXPRESSIONS = 5000, 200
 
 VERSION = r"(?:[0-9]+:)?(?:(?:release|rust|docker)-)?(?:v?[0-9]+\.[0-9]+|20[0-9]{6}|v[0-9]{2,3}(?![\w.]))[\w.+~-]*"
 COMMIT = r"(?=[a-f]*[0-9])(?=[0-9]*[a-f])[0-9a-f]{7,40}"
@@ -31,6 +31,7 @@ _REFERENCE = r"\$\{[^{}\n]*\}|\$\(\w+\)|%\{\??\w+\}|\{\{[^{}\n]*\}\}|#?\{[\w.]*\
 SEGMENT = rf"(?:{_REFERENCE}|[\w.+~$%-])+"
 _VALUE = re.compile(f"{VERSION}|{COMMIT}|{FLOATING}")
 _WORD = re.compile(r"x86_64|[A-Z]+[0-9]*(?![a-z])|[A-Z]?[a-z]+[0-9]*|[0-9]+")
+_COMMAND_END = re.compile(r"(?<!\\)(?<!\\\r)\n|&&|;")
 _TOKEN = re.compile(r"[\w.-]*")
 
 
@@ -40,6 +41,10 @@ class TooManyNamesError(Exception):
             "it names engines too often to be read as source: "
             f"the limit is {_MOST_SITES:,} times, or {_MOST_EXPRESSIONS} expressions with variables"
         )
+
+
+def is_value(text: str) -> bool:
+    return bool(_VALUE.fullmatch(text))
 
 
 def within_limit(found: Iterable[T]) -> list[T]:
@@ -59,6 +64,7 @@ class Candidate(NamedTuple):
     is_download: bool = False
     # The variable that holds it, if it bears another program's name too.
     foreign_variable: str | None = None
+    is_hint: bool = False
 
 
 class SourceFile:
@@ -86,7 +92,15 @@ class SourceFile:
     def lines_after(self, position: int, most: int) -> Iterator[tuple[int, str]]:
         """Each with its position, and without blank lines and comments."""
         first = self.line_of(position)
-        for start in self._line_starts[first : first + most]:
+        return self._lines(self._line_starts[first : first + most])
+
+    def lines_before(self, position: int, most: int) -> Iterator[tuple[int, str]]:
+        """The nearest first."""
+        own = self.line_of(position) - 1
+        return self._lines(reversed(self._line_starts[max(own - most, 0) : own]))
+
+    def _lines(self, starts: Iterable[int]) -> Iterator[tuple[int, str]]:
+        for start in starts:
             line = self.rest_of_line(start)
             if line.strip() and not line.lstrip().startswith(("#", "//")):
                 yield start, line
@@ -97,39 +111,38 @@ class SourceFile:
     def line_before(self, position: int) -> str:
         return self.text[max(position - REACH, 0) : position].rpartition("\n")[2]
 
-    def command_around(self, position: int) -> str:
+    def command_span(self, position: int) -> tuple[int, int]:
         """Its line, with the lines that a backslash joins to it, as far as they belong to one command."""
-        before, after = (
-            re.split(r"\n|&&|;", part.replace("\\\n", " "))
-            for part in (self.text[max(position - REACH, 0) : position], self.text[position : position + REACH])
-        )
-        return before[-1] + after[0]
+        first, last = max(position - REACH, 0), min(position + REACH, len(self.text))
+        start = max((each.end() for each in _COMMAND_END.finditer(self.text, first, position)), default=first)
+        end = _COMMAND_END.search(self.text, position, last)
+        return start, end.start() if end else last
 
-    def candidates(self, position: int, expression: str) -> list[Candidate]:
+    def command_around(self, position: int) -> str:
+        start, end = self.command_span(position)
+        return self.text[start:end].replace("\\\n", " ")
+
+    def candidates(self, position: int, expression: str, accepts: Callable[[str], bool] = is_value) -> list[Candidate]:
         """The versions that an expression stands for, each at the place where it is written out."""
         expression = expression.strip("\"'`,;")
-        if is_value(expression):
+        if accepts(expression):
             return [Candidate(position, expression)]
         if expression not in self._expanded:
             if len(self._expanded) >= _MOST_EXPRESSIONS:
                 raise TooManyNamesError
             self._expanded[expression] = self._variables.values_of(as_shell(expression))
         return [
-            Candidate(self._written_at(each, position), each) for each in self._expanded[expression] if is_value(each)
+            Candidate(self._written_at(each, position), each) for each in self._expanded[expression] if accepts(each)
         ]
 
     def _written_at(self, value: str, used_at: int) -> int:
         """The last place before its use, or else the first."""
         if value not in self._places:
             number = re.escape(re.sub(r"^[a-z-]*(?=[0-9]+\.)", "", value))
-            assignments = re.finditer(rf"""[-=:\s"']v?{number}(?![\w.+-])""", self.text)
+            assignments = re.finditer(rf"""[-=:\s"'(\[,]v?{number}(?![\w.+-])""", self.text)
             self._places[value] = [each.end() - 1 for each in assignments if each.end() - 1 not in self.comments]
         places = self._places[value] or [used_at]
         return places[max(bisect_right(places, used_at + REACH) - 1, 0)]
-
-
-def is_value(text: str) -> bool:
-    return bool(_VALUE.fullmatch(text))
 
 
 def is_floating(value: str) -> bool:
@@ -156,6 +169,7 @@ class Site:
     # The parts of the identifier on either side of the name.
     prefix: str
     suffix: str
+    is_abbreviated: bool = False
 
     @cached_property
     def left(self) -> str:
@@ -172,9 +186,9 @@ class Site:
 
 def sites_in(file: SourceFile, subject: Subject) -> list[Site]:
     sites: dict[int, Site] = {}
-    for name in subject.names:
+    for name in (*subject.names, *subject.abbreviations):
         for start, end in within_limit(name.spans_in(file.text, file.lowered)):
-            site = _site_at(file, subject, start, end)
+            site = _site_at(file, subject, start, end, name in subject.abbreviations)
             sites.setdefault(site.start, site)
     return list(sites.values())
 
@@ -183,10 +197,10 @@ def numbers_before_name(file: SourceFile, subject: Subject) -> list[int]:
     return within_limit(end for name in subject.shortest_names for end in name.after_numbers(file.lowered))
 
 
-def _site_at(file: SourceFile, subject: Subject, start: int, end: int) -> Site:
+def _site_at(file: SourceFile, subject: Subject, start: int, end: int, is_abbreviated: bool) -> Site:
     text = file.text
     # The prefix is matched backwards, which takes one pass.
     prefix = _TOKEN.match(text[max(start - 80, 0) : start][::-1])
     suffix = _TOKEN.match(text[end : end + 80])
     left, right = prefix[0][::-1] if prefix else "", suffix[0] if suffix else ""
-    return Site(file, subject, start - len(left), end + len(right), left, right)
+    return Site(file, subject, start - len(left), end + len(right), left, right, is_abbreviated)

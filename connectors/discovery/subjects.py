@@ -14,6 +14,9 @@ from models.versions.placement import place
 from models.versions.spelling import parse_spelling
 from models.versions.version import Version
 
+# `docker` and `kind` stand in many files, and count only where a version may follow.
+_NEAR_A_VERSION = rb"(?=[^\n]{0,40}?(?:ver|releases/|[0-9]\.[0-9])|[\"']?:?[ \t]*[{\r\n])"
+
 
 @dataclass(frozen=True)
 class Name:
@@ -48,6 +51,12 @@ class Subject:
     spellings: tuple[str, ...] = ()
     is_library: bool = False
     lineage: Lineage | None = None
+    # Each as the name of a variable with its version, such as `FC_VERSION`.
+    abbreviations: tuple[Name, ...] = ()
+    # The engine itself, or those that a carrier ships.
+    engines: frozenset[str] = frozenset()
+    # A carrier whose engine is installed apart.
+    is_default: bool = False
 
     @property
     def is_carrier(self) -> bool:
@@ -56,7 +65,7 @@ class Subject:
     @cached_property
     def shortest_names(self) -> list[Name]:
         """Without those that hold another, such as `moby-runc`. A text that names none of these names none at all."""
-        patterns = [name.pattern.pattern for name in self.names]
+        patterns = [name.pattern.pattern.removesuffix(_NEAR_A_VERSION) for name in self.names]
         return [name for name in self.names if sum(each in name.pattern.pattern for each in patterns) == 1]
 
     def version_of(self, value: str) -> Version | None:
@@ -66,7 +75,8 @@ class Subject:
         """False for a number that the engine's releases rule out, such as a kernel's."""
         if self.is_carrier:
             stable = re.sub(r"-(?:rc|beta|alpha)\.?[0-9]+", "", value)
-            return any(re.fullmatch(each, stable) for each in self.spellings) and value.count(".") > 1
+            is_spelled = any(re.fullmatch(each, text) for each in self.spellings for text in (stable, f"v{stable}"))
+            return is_spelled and not re.fullmatch(r"v?[0-9]+(?:\.[0-9]+)?", value)
         label = parse_spelling(value).label
         if not (self.lineage and self.lineage.releases):
             return label is not None
@@ -81,31 +91,44 @@ class Subject:
 def subjects_of(
     engines: Mapping[str, Engine], carriers: Mapping[str, Carrier], releases: Mapping[str, Lineage]
 ) -> list[Subject]:
-    subjects = []
+    subjects = {}
+    for name, carrier in carriers.items():
+        is_default = carrier.certainty == "default"
+        # With neither releases nor an engine of its own, as for Kubernetes, its version says nothing.
+        is_named = carrier.repo or not is_default
+        if is_named or carrier.images:
+            subjects[name] = Subject(
+                name,
+                _names([name, *carrier.other_names] if is_named else [], _NEAR_A_VERSION if is_default else b""),
+                _lower([*carrier.other_names, *carrier.binaries]),
+                tuple(map(re.compile, carrier.images)),
+                (carrier.tags, *carrier.spellings),
+                engines=frozenset(carrier.engines),
+                is_default=is_default,
+            )
     for name, engine in engines.items():
         repositories = (slug.partition("/")[2] for slug in engine.slugs)
-        names = _names([name, *engine.binaries, *engine.other_names, *repositories])
-        packages = _lower([name, *engine.binaries, *engine.distro_packages, *engine.other_names])
-        subjects.append(Subject(name, names, packages, is_library=engine.is_library, lineage=releases.get(name)))
-    for name, carrier in carriers.items():
-        if carrier.repo:
-            # The version of containerd or kind in a file is usually a tool's, and says nothing of any engine.
-            is_exact = carrier.certainty == "exact"
-            names = _names([name, *carrier.other_names]) if is_exact else ()
-            images = tuple(map(re.compile, carrier.images))
-            packages = _lower([*carrier.other_names, *carrier.binaries])
-            subjects.append(Subject(name, names, packages, images, (carrier.tags, *carrier.spellings)))
-    return subjects
+        as_carrier = subjects.get(name, Subject(name, (), frozenset()))
+        subjects[name] = Subject(
+            name,
+            _names([name, *engine.binaries, *engine.other_names, *repositories]),
+            _lower([name, *engine.binaries, *engine.distro_packages, *engine.other_names, *as_carrier.packages]),
+            as_carrier.images,
+            is_library=engine.is_library,
+            lineage=releases.get(name),
+            engines=frozenset([name]),
+        )
+    return list(subjects.values())
 
 
 def _lower(names: Iterable[str]) -> frozenset[str]:
     return frozenset(name.lower() for name in names)
 
 
-def _names(spellings: Iterable[str]) -> tuple[Name, ...]:
+def _names(spellings: Iterable[str], followed_by: bytes = b"") -> tuple[Name, ...]:
     """Longest first, so that `kata-static` is found before the `kata` in it."""
     by_plain = {plain(each): re.findall(rb"[a-z0-9]+", each.lower().encode()) for each in spellings if plain(each)}
     return tuple(
-        Name(max(by_plain[each], key=len), re.compile(rb"[-_ ]?".join(by_plain[each])))
+        Name(max(by_plain[each], key=len), re.compile(rb"[-_. ]?".join(by_plain[each]) + followed_by))
         for each in sorted(by_plain, key=len, reverse=True)
     )

@@ -47,8 +47,13 @@ def path_prefix(folder: Path, top: Path) -> str:
     return "".join(f"{part}/" for part in folder.relative_to(top).parts)
 
 
-def is_binary(content: bytes) -> bool:
-    return b"\0" in content[:_SNIFFED_BYTES] and not content.startswith((b"\xff\xfe", b"\xfe\xff"))
+def is_binary(path: str, content: bytes) -> bool:
+    """A workbook may be an inventory, so it is read."""
+    return (
+        not path.endswith(".xlsx")
+        and b"\0" in content[:_SNIFFED_BYTES]
+        and not content.startswith((b"\xff\xfe", b"\xfe\xff"))
+    )
 
 
 @dataclass
@@ -105,7 +110,7 @@ class WorkingTree:
             return None
         with file.open("rb") as stream:
             head = stream.read(_SNIFFED_BYTES)
-            if is_binary(head):
+            if is_binary(path, head):
                 return None
             if facts.st_size > limits.SCANNED_FILE_BYTES:
                 self.unread[path] = f"it is {limits.too_large(limits.SCANNED_FILE_BYTES)}"
@@ -139,4 +144,4 @@ class CommitTree:
             self.unread |= dict.fromkeys(paths_of[blob], f"it is {limits.too_large(limits.SCANNED_FILE_BYTES)}")
             del sizes[blob]
         for blob, content in self._clone.contents_of(sizes):
-            yield from ((path, content) for path in paths_of[blob] if not is_binary(content))
+            yield from ((path, content) for path in paths_of[blob] if not is_binary(path, content))

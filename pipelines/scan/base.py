@@ -55,6 +55,16 @@ class Base:
         return replace(workspace, config=copy)
 
 
+def base_under_pre_commit(root: Path, ref: str | None) -> str | None:
+    """What the hook's `--base HEAD` means. HEAD is the base only of a commit that is being made."""
+    if ref != "HEAD" or not os.environ.get("PRE_COMMIT") or not checkout_of(root):
+        return ref
+    if pushed_from := os.environ.get("PRE_COMMIT_FROM_REF"):
+        return pushed_from
+    # Git names its index to a commit's hooks. Nothing else tells a commit from `pre-commit run --all-files`.
+    return ref if os.environ.get("GIT_INDEX_FILE") else None
+
+
 def _is_before_first_commit(clone: Clone) -> bool:
     with suppress(CommandError):
         return not clone.run("for-each-ref", clone.run("symbolic-ref", "HEAD").strip())

@@ -1,11 +1,16 @@
 """What a scan's pins come to: alone, or beside those of a base."""
 
+from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from connectors.discovery.roles import role_of
 from models.answers import CheckRow
 from pipelines.scan.judging import Judged
+
+# Unchanged, changed in its file, moved, and both changed and moved.
+_LIKENESS = (("path", "carrier", "pinned"), ("path", "carrier"), ("path",), ("carrier", "pinned"), ("carrier",), ())
 
 
 @dataclass
@@ -32,28 +37,48 @@ def plain_outcome(pins: Sequence[Judged], unread: Mapping[str, str], only_escape
 def outcome_beside(
     base: Sequence[Judged], pins: Sequence[Judged], newly_unread: Mapping[str, str], only_escapes: bool
 ) -> Outcome:
-    """Only what the change made worse. Pins are compared by engine and flaw, so a moved line changes nothing."""
-    before, outcome = _shipped(base), Outcome(doubts=_shipped_not_read(newly_unread))
-    was_exposed = {(row.engine, row.vuln) for pin in before for row in pin.exposed}
-    was_in_doubt = was_exposed | {key for pin in before for key in _unknowns(pin)}
-    for pin in _shipped(pins):
-        earlier = [each for each in before if (each.row.engine, each.row.carrier) == (pin.row.engine, pin.row.carrier)]
+    """Only what the change made worse: each pin is compared with the one that it was, and a new one with nothing."""
+    shipped, outcome = _shipped(pins), Outcome(doubts=_shipped_not_read(newly_unread))
+    for pin, earlier in zip(shipped, _predecessors(_shipped(base), shipped), strict=True):
+        was_exposed = {row.vuln for row in earlier.exposed} if earlier else set()
+        was_in_doubt = was_exposed | (_unknowns(earlier) if earlier else set())
         name = f"{pin.row.carrier or pin.row.engine} {pin.row.pinned}"
-        is_new_value = bool(_unknowns(pin)) and all(each.row.pinned != pin.row.pinned for each in earlier)
-        is_unknown = not was_in_doubt.issuperset(_unknowns(pin)) or (is_new_value and _is_downgrade(pin, earlier))
-        if is_unknown and _is_upgrade_beyond_the_data(pin, earlier):
-            is_unknown = False
-            outcome.remarks.append(f"{name} is newer than the data, so it is not judged.")
-        elif is_new_value and not is_unknown:
-            outcome.remarks.append(f"{name} cannot be told, but {pin.row.engine} was not clear before the change.")
-        new = [row for row in pin.exposed if (row.engine, row.vuln) not in was_exposed]
+        is_unknown = not was_in_doubt.issuperset(_unknowns(pin))
+        if earlier and _unknowns(pin) and earlier.row.pinned != pin.row.pinned:
+            is_comparable = earlier.row.carrier == pin.row.carrier
+            numbers = (earlier.number, pin.number) if is_comparable and earlier.number and pin.number else None
+            if numbers and numbers[1] < numbers[0]:
+                is_unknown = True
+            # With fresh data, such a number is no release.
+            elif is_unknown and numbers and pin.is_beyond_the_data and pin.doubts:
+                is_unknown = False
+                outcome.remarks.append(f"{name} is newer than the data, so it is not judged.")
+            elif not is_unknown:
+                outcome.remarks.append(f"{name} cannot be told, but {pin.row.engine} was not clear before the change.")
+        new = [row for row in pin.exposed if row.vuln not in was_exposed]
         _add(outcome, pin, new, only_escapes, is_unknown=is_unknown)
     outcome.remarks = list(dict.fromkeys(outcome.remarks))
-    if any(pin.doubts for pin in _shipped(pins)):
+    if any(pin.doubts for pin in shipped):
         outcome.remarks.append(
             "The data is old or incomplete, so newer flaws may be missing; `pinlag sync` refreshes it."
         )
     return outcome
+
+
+def _predecessors(before: Sequence[Judged], pins: Sequence[Judged]) -> list[Judged | None]:
+    """For each pin, the one of the base that it was. Each of those serves once, so a copy is new."""
+    found: list[Judged | None] = [None] * len(pins)
+    unpaired = list(before)
+    for fields in _LIKENESS:
+        likeness = attrgetter("row.engine", *(f"row.{each}" for each in fields))
+        waiting: defaultdict[object, deque[Judged]] = defaultdict(deque)
+        for each in unpaired:
+            waiting[likeness(each)].append(each)
+        for number, pin in enumerate(pins):
+            if not found[number] and (alike := waiting[likeness(pin)]):
+                found[number] = alike.popleft()
+        unpaired = [each for alike in waiting.values() for each in alike]
+    return found
 
 
 def _add(outcome: Outcome, pin: Judged, flaws: Sequence[CheckRow], only_escapes: bool, *, is_unknown: bool) -> None:
@@ -69,20 +94,9 @@ def _shipped(pins: Sequence[Judged]) -> list[Judged]:
     return [pin for pin in pins if pin.row.role == "shipped"]
 
 
-def _unknowns(pin: Judged) -> set[tuple[str, str | None]]:
+def _unknowns(pin: Judged) -> set[str | None]:
     """An engine with no flaw on record can be unknown too."""
-    if pin.row.reason and not pin.unknown:
-        return {(pin.row.engine, None)}
-    return {(row.engine, row.vuln) for row in pin.unknown}
-
-
-def _is_downgrade(pin: Judged, earlier: Sequence[Judged]) -> bool:
-    numbers = [each.number for each in earlier if each.number]
-    return bool(pin.number and numbers and pin.number < min(numbers))
-
-
-def _is_upgrade_beyond_the_data(pin: Judged, earlier: Sequence[Judged]) -> bool:
-    return pin.is_beyond_the_data and any(each.number and pin.number and each.number <= pin.number for each in earlier)
+    return {None} if pin.row.reason and not pin.unknown else {row.vuln for row in pin.unknown}
 
 
 def _shipped_not_read(unread: Mapping[str, str]) -> list[str]:

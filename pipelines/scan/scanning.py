@@ -8,7 +8,8 @@ from typing import get_args
 
 from git import CommandError
 
-from connectors.discovery.find import Discovery, discover
+from connectors.discovery.dismissals import Dismissal
+from connectors.discovery.find import Discovery, Finder, discover, with_dismissals
 from connectors.discovery.subjects import subjects_of
 from connectors.discovery.trees import WorkingTree
 from connectors.git.clones import DamagedCloneError
@@ -44,6 +45,7 @@ class Scan:
     discovery: Discovery
     settings: Settings
     data_age: str
+    dismissed: int
 
 
 def scan_tree(workspace: Workspace, request: Request) -> Scan:
@@ -84,22 +86,41 @@ def _settings(in_force: Workspace, named: Workspace, request: Request) -> Settin
 
 def _scan(queries: Queries, settings: Settings, config: Path | None, request: Request, base: Base | None) -> Scan:
     releases = {name: Lineage.from_json(queries.engine(name).lineage) for name in settings.engines}
-    subjects = subjects_of(settings.engines, settings.carriers, releases)
+    finder = Finder(subjects_of(settings.engines, settings.carriers, releases), settings)
     acceptances = acceptances_for(request.root, config, settings)
     roles: tuple[Role, ...] = get_args(Role) if request.everything else ("shipped", "test")
-    discovery = discover(WorkingTree(request.root), subjects, roles)
-    pins = list(judge_all(queries, settings, discovery.found, acceptances))
+    discovery = discover(WorkingTree(request.root), finder, roles)
+    earlier = discover(base.tree_below(request.root), finder, ["shipped"]) if base else None
+    # A change cannot dismiss its own pin.
+    in_force = {each.target for each in (earlier or discovery).dismissals}
+    dismissals = [each for each in discovery.dismissals if each.target in in_force]
+    pins = list(judge_all(queries, settings, with_dismissals(discovery.found, dismissals), acceptances))
     sources = queries.sources().rows
-    if base:
-        earlier = discover(base.tree_below(request.root), subjects, ["shipped"])
+    if earlier:
         newly_unread = {path: why for path, why in discovery.unread.items() if path not in earlier.unread}
-        before = list(judge_all(queries, settings, earlier.found, acceptances))
+        before = list(judge_all(queries, settings, with_dismissals(earlier.found, earlier.dismissals), acceptances))
         outcome = outcome_beside(before, pins, newly_unread, request.only_escapes)
     else:
         outcome = plain_outcome(pins, discovery.unread, request.only_escapes)
         is_old = any(row.state != "fresh" for row in sources if row.is_essential and row.engine and not row.product)
         if is_old and not any(pin.row.role == "shipped" for pin in pins):
             outcome.doubts.append("The data is not fresh; `pinlag sync` refreshes it.")
+    outcome.remarks += _idle_dismissals(discovery, dismissals, request.base)
     gating = {id(pin) for pin in (*(pin for pin, _ in outcome.findings), *outcome.unknown)}
     rows = [pin.row._replace(gates=id(pin) in gating) for pin in pins]
-    return Scan(rows, outcome, discovery, settings, freshness.ages(sources))
+    listed = [row for row in rows if row.role in roles]
+    dismissed = len({(row.path, row.line, row.pinned) for row in rows if row.role == "dismissed"})
+    return Scan(listed, outcome, discovery, settings, freshness.ages(sources), dismissed)
+
+
+def _idle_dismissals(discovery: Discovery, in_force: list[Dismissal], base: str | None) -> list[str]:
+    remarks = []
+    for each in discovery.dismissals:
+        if not any(each.covers(pin.path, pin.subject, pin.value) for pin in discovery.found):
+            remarks.append(f"{each.source}:{each.line} dismisses nothing.")
+        elif each not in in_force:
+            remarks.append(
+                f"{each.source}:{each.line} is not in {base}, so it does not count yet: "
+                "a change cannot dismiss its own pin. Commit and merge that line first."
+            )
+    return remarks

@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict, dataclass, field
 
-from connectors.discovery.find import discover
+from connectors.discovery.find import Finder, discover
 from connectors.discovery.history import follow, rules_digest
 from connectors.discovery.subjects import subjects_of
 from connectors.discovery.trees import CommitTree
@@ -41,6 +41,7 @@ def _discovered_pins(fetch: Fetch) -> Batch:
     settings, product = fetch.settings, fetch.settings.products[fetch.source.product or ""]
     lineages = fetch.stored.catalogue.lineages
     subjects = subjects_of(settings.engines, settings.carriers, lineages)
+    finder = Finder(subjects, settings)
     origin = digest(f"{product.repo} {product.branch}", 16)
     # A snapshot has no cursor.
     held, before = fetch.held, _Progress.from_json(fetch.held.cursor) if fetch.held.cursor else _Progress(origin)
@@ -54,16 +55,15 @@ def _discovered_pins(fetch: Fetch) -> Batch:
         inputs = digest(repr((head, sorted(clone.shallow_commits), rules)), 16)
         if inputs == before.inputs:
             return held.model_copy(update={"data_through": None})
-        discovery = discover(CommitTree(clone, head), subjects, roles={"shipped"})
+        discovery = discover(CommitTree(clone, head), finder, roles={"shipped"})
         # The history of an engine that is disabled for a while is kept.
         names = {subject.name for subject in subjects}
         changes, cursors = [each for each in held.pin_changes if each.subject not in names], dict(before.cursors)
         for subject in subjects:
-            found = [each for each in discovery.found if each.subject == subject.name]
             known = [each for each in held.pin_changes if each.subject == subject.name]
-            if found or known:
+            if known or any(each.subject == subject.name for each in discovery.found):
                 cursor = cursors.get(subject.name, Cursor())
-                own, cursors[subject.name] = follow(clone, subject, found, discovery.unread, known, cursor, utc_now())
+                own, cursors[subject.name] = follow(clone, subject.name, finder, discovery, known, cursor, utc_now())
                 changes += own
         return Batch(
             pin_changes=tuple(changes),

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from connectors.discovery.find import discover, pins_in
+from connectors.discovery.find import Finder, discover
+from connectors.discovery.pins import pins_in
 from connectors.discovery.sites import TooManyNamesError
 from connectors.discovery.subjects import subjects_of
 from connectors.discovery.trees import WorkingTree
@@ -99,10 +100,112 @@ def in_role(subjects, path, text, role="shipped"):
         ("get.sh", f'V=v1.2.6\necho "From {RUNC}/archive/$V.zip"\ncurl {RUNC}/archive/$V.zip', "1 runc v1.2.6"),
         ("get.py", 'run("""\nRUNC_VERSION=1.2.6 make\n""")', "2 runc 1.2.6"),
         ("get.go", f'url := fmt.Sprintf("{RUNC}/releases/download/%s/runc", wanted)', "1 runc %s"),
+        # A partial tag, and a tag from a variable.
+        ("Dockerfile", "FROM docker:26-dind", "1 docker-static 26-dind"),
+        ("Dockerfile", "FROM docker:26.1", "1 docker-static 26.1"),
+        ("Dockerfile", "ARG D=26.1.4\nFROM docker:$D-dind", "2 docker-static 26.1.4-dind"),
+        ("Dockerfile", "ARG D=26.1.4\nFROM docker:${D}", "1 docker-static 26.1.4"),
+        (".gitlab-ci.yml", "services:\n  - docker:28-dind", "2 docker-static 28-dind"),
+        (".gitlab-ci.yml", "services:\n  - name: docker:${D}-dind", "2 docker-static ${D}-dind"),
+        ("values.yaml", "image:\n  repository: docker\n  tag: 28-dind", "3 docker-static 28-dind"),
+        # Images and archives that do not bear the name of what they hold.
+        ("compose.yaml", "image: moby/buildkit:v0.16.0-rootless", "1 buildkit-static v0.16.0-rootless"),
+        ("nodes.yaml", "- image: kindest/node:v1.30.0", "1 kubernetes v1.30.0"),
+        ("machine.yaml", "image: ghcr.io/siderolabs/installer:v1.9.5", "1 talos v1.9.5"),
+        ("machine.yaml", f"image: factory.talos.dev/metal-installer/{SUM}:v1.9.5", "1 talos v1.9.5"),
+        ("get.sh", "wget https://a.example/cri-containerd-cni-1.7.20-linux-arm64.tar.gz", "1 containerd 1.7.20"),
+        # Mirrors.
+        ("get.sh", "wget https://a.example/static/aarch64/docker-26.1.4.tgz", "1 docker-static 26.1.4"),
+        ("get.sh", "wget https://a.example/runc/v1.2.6/runc.arm64", "1 runc v1.2.6"),
+        ("get.sh", "B=v1.12.1\ngsutil cp gs://bucket/$B/firecracker .", "1 firecracker v1.12.1"),
+        ("get.sh", "wget https://a.example/runc/$VERSION/runc.arm64", "1 runc $VERSION"),
+        # A carrier whose engine is installed apart, unless the file pins that engine.
+        ("get.sh", "CONTAINERD_VERSION=1.7.20", "1 containerd 1.7.20"),
+        ("get.sh", "CONTAINERD_VERSION=1.7.20\nRUNC_VERSION=1.2.6", "2 runc 1.2.6"),
+        # Recipes and charts.
+        ("pkg/Makefile", "PKG_NAME:=crun\nPKG_RELEASE:=3\nPKG_VERSION:=1.17", "3 crun 1.17"),
+        ("port/Makefile", "PORTNAME=\trunc\nDISTVERSION=\t1.2.6", "2 runc 1.2.6"),
+        ("recipes/runc_git.bb", 'PV = "1.2.6+git${SRCPV}"', "1 runc 1.2.6+git"),
+        ("get.sh", "helm install vm \\\n oci://a.example/kata-deploy \\\n --version 3.20.0", "3 kata 3.20.0"),
+        ("app.yaml", "source:\n  targetRevision: 3.20.0\n  chart: kata-deploy", "2 kata 3.20.0"),
+        (
+            "crun.rb",
+            'url "https://a.example/crun-1.17.tar.gz"\nhead "https://a.example/crun.git", branch: "main"',
+            "1 crun 1.17",
+        ),
+        # Machines that run other people's code, and files whose role is in doubt.
+        ("ci/runner/Dockerfile", "ARG RUNC_VERSION=v1.2.6", "1 runc v1.2.6"),
+        ("e2e/runner/Dockerfile", "ARG RUNC_VERSION=v1.2.6", "1 runc v1.2.6"),
+        ("golden/debug.pkr.hcl", 'runc_version = "1.2.6"', "1 runc 1.2.6"),
+        ("Dockerfile.alpine3.8", "ARG RUNC_VERSION=v1.2.6", "1 runc v1.2.6"),
+        (".semaphore/jobs.yml", "RUNC_VERSION: v1.2.6", "1 runc v1.2.6"),
+        (".github/workflows/pr.yml", "runs-on: self-hosted\nRUNC_VERSION: v1.2.6", "2 runc v1.2.6"),
     ],
 )
 def test_a_shipped_pin_is_found_on_the_line_of_its_value(subjects, path, text, expected):
     assert in_role(subjects, path, text) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "expected"),
+    [
+        ("get.sh", "provide runc 1.2.6", "1 runc 1.2.6?"),
+        ("get.sh", "provide runc 1.9.9", "1 runc 1.9.9?"),
+        ("get.sh", "curl -o /usr/bin/runc https://a.example/bin/1.2.6/amd64", "1 runc 1.2.6?"),
+        ("get.sh", "B=1.2.6\ncurl -o /usr/bin/runc https://a.example/bin-$B", "1 runc 1.2.6?"),
+        ("get.sh", "cd runc && git checkout v1.2.6", "1 runc v1.2.6?"),
+        ("get.sh", "dpkg -i runc_1.2.6+ds1-1_amd64.deb", "1 runc 1.2.6?"),
+        ("Dockerfile", "COPY bin/runc-1.2.6 /usr/bin/runc", "1 runc 1.2.6?"),
+        ("tools.py", 'TOOLS = [("runc", "1.2.6"), ("cni", "1.1.1")]', "1 runc 1.2.6?"),
+        ("vars.yml", "runc:\n  wanted: 1.2.6", "2 runc 1.2.6?"),
+        ("vars.yml", "- tool: runc\n  at: 1.2.6\n- tool: cni\n  at: 1.1.1", "2 runc 1.2.6?"),
+        ("init.pp", "package { 'runc':\n  ensure => '1.2.6-1',\n}", "2 runc 1.2.6?"),
+        ("main.tf", 'ami = "bottlerocket-aws-k8s-1.29-x86_64-v1.20.0-0a1b2c3d"', "1 bottlerocket v1.20.0?"),
+    ],
+)
+def test_a_version_beside_a_name_that_no_rule_reads_is_a_pin_in_doubt(subjects, path, text, expected):
+    assert in_role(subjects, path, text) == [expected]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "for v in v1.1.9 v1.2.6; do curl @/$v/runc; done",
+        'ALL=(v1.1.9 v1.2.6)\nfor v in "${ALL[@]}"; do curl @/$v/runc; done',
+        "ALL := v1.1.9 v1.2.6\nget:\n\t$(foreach v,$(ALL),curl @/$(v)/runc;)",
+        'for v in ["v1.1.9", "v1.2.6"]:\n    get(f"@/{v}/runc")',
+        "- get_url:\n    url: @/{{ item }}/runc\n  loop:\n    - v1.1.9\n    - v1.2.6",
+        "matrix:\n  v: [v1.1.9, v1.2.6]\nrun: curl @/${{ matrix.v }}/runc",
+        'RUNC_VERSIONS="v1.1.9 v1.2.6"',
+    ],
+)
+def test_each_version_of_a_list_is_a_pin(subjects, text):
+    found = pins_in("get", text.replace("@/", f"{RUNC}/releases/download/"), subjects)
+    assert [each.value for each in found] == ["v1.1.9", "v1.2.6"]
+
+
+def test_a_loop_over_something_unknown_stays_unknown(subjects):
+    text = f"for v in v1.2.6 $MORE; do curl {RUNC}/releases/download/$v/runc; done"
+    assert in_role(subjects, "get.sh", text) == ["1 runc $v"]
+
+
+@pytest.mark.parametrize(
+    ("variable", "path", "text", "is_settled"),
+    [
+        ("$tag", "Dockerfile", "ARG RUNC_VERSION=v1.2.6", False),
+        ("$RUNC_VERSION", "Dockerfile", "ARG RUNC_VERSION=v1.2.6", False),
+        ("$RUNC_VERSION", "Dockerfile", "ARG RUNC_VERSION=v1.2.6\nRUN ./get-runc.sh", True),
+        ("$RUNC_VERSION", "versions.env", "RUNC_VERSION=v1.2.6", True),
+        ("$1", "Makefile", "all:\n\t./get-runc.sh v1.2.6", True),
+    ],
+)
+def test_another_files_pin_settles_a_download_only_if_it_reaches_it(
+    subjects, tmp_path, variable, path, text, is_settled
+):
+    (tmp_path / "get-runc.sh").write_text(f"curl {RUNC}/releases/download/{variable}/runc")
+    (tmp_path / path).write_text(text)
+    values = {each.value for each in discover(WorkingTree(tmp_path), Finder(subjects)).found}
+    assert values == ({"v1.2.6"} if is_settled else {"v1.2.6", variable})
 
 
 @pytest.mark.parametrize(
@@ -136,7 +239,7 @@ def test_a_download_takes_its_version_from_a_variable(subjects, setting, use):
 def test_another_file_sets_a_variable_unless_its_name_is_generic(subjects, tmp_path, variable, expected):
     (tmp_path / "defaults.yml").write_text(f"arch: x86_64\n{variable}: v1.13.1\n")
     (tmp_path / "tasks.yml").write_text(f"url: {FIRECRACKER}/releases/download/{{{{ {variable} }}}}/a.tgz\n")
-    found = discover(WorkingTree(tmp_path), subjects).found
+    found = discover(WorkingTree(tmp_path), Finder(subjects)).found
     assert [(each.path, each.line, each.value) for each in found] == [expected]
 
 
@@ -163,7 +266,19 @@ def test_another_file_sets_a_variable_unless_its_name_is_generic(subjects, tmp_p
         ("get.py", '"""Run it so:\n  get.py --runc-version 1.1.5\n"""', "mention"),
         ("release.toml", 'description = """\nrunc: 1.1.5\n"""', "mention"),
         ("pkg/testutils/rows.go", 'RuncVersion: "1.1.5",', "test"),
-        (".semaphore/jobs.yml", "RUNC_VERSION: v1.1.5", "test"),
+        ("runner/e2e/Dockerfile", "ARG RUNC_VERSION=v1.1.5", "test"),
+        ("agent.yaml", "deps: golang.org/x/net@v0.17.0 github.com/opencontainers/runc@v1.1.5", "library"),
+        ("crun.rb", 'head do\n  url "https://github.com/containers/crun.git", branch: "main"\nend', "mention"),
+        ("sums.hash", f"sha256 {SUM}  docker-26.1.4.tgz", "mention"),
+        ("Dockerfile", "ARG GO_VERSION=1.21\nFROM golang:${GO_VERSION} AS crun\nFROM golang:1.21 AS crun", None),
+        ("Dockerfile", "ARG DOCKER_VERSION=28.5.1\nFROM docker:${DOCKER_VERSION}-cli", None),
+        ("Dockerfile", "# syntax=docker/dockerfile:1.4\nFROM docker.io/library/alpine:3.19.1", None),
+        ("job.yml", "DOCKER_HOST: tcp://docker:2375\nDOCKER_TAG: 22.04.1\nkind: Job\nversion: 1.2.3", None),
+        ("run.sh", "chown docker:$GID x\npip install docker==7.1.0\npodman run --runtime crun golang:1.21", None),
+        ("run.sh", "helm install kata ./another --version 3.2.0 -n kata", None),
+        ("a.j2", "{% if kata_version is version('3.2.0', '>=') %}", None),
+        ("notes.txt", "The flaw of runc 1.1.5 is not one that you have.", None),
+        ("a.spec", "%changelog\n- Update runc to v1.1.5", None),
         ("jobs/spec", "packages:\n  - runc\n", None),
         ("images.go", 'ProxyImageVersion = "v0.36.0-k0s.0"', None),
         ("cluster.yaml", "minVersion: v1.33.5+rke2r1", None),

@@ -126,6 +126,8 @@ def test_sarif_points_at_the_line_and_the_settings_watch_the_repository(repo, sc
         ("get.sh", 1),
     ]
     assert [each["ruleId"] for each in run["results"]] == [each["id"] for each in run["tool"]["driver"]["rules"]]
+    for rule in run["tool"]["driver"]["rules"]:
+        assert all(rule[part]["text"] for part in ("shortDescription", "fullDescription", "help"))
     assert tomllib.loads(scan("--settings", status=0).out) == {"products": {"runner": {"repo": str(repo.path)}}}
 
 
@@ -195,3 +197,81 @@ def test_a_change_between_unknown_releases_is_stated_and_a_downgrade_does_not_pa
     repo.commit({"Dockerfile": "FROM rancher/k3s:v1.20.4-k3s1\n"})
     (repo.path / "Dockerfile").write_text(f"FROM rancher/k3s:{after}-k3s1\n")
     assert f"{after}-k3s1 cannot be told" in scan("--base", "HEAD", "--format", "markdown", status=status).out
+
+
+def test_a_partial_tag_is_any_release_of_its_line(repo, scan):
+    repo.commit({".gitlab-ci.yml": "services:\n  - docker:28-dind\n"})
+    (row,) = json.loads(scan("--format", "json", status=1).out)
+    assert picked(row, "carrier", "role", "verdict", "vulns") == ("docker-static", "shipped", "possibly_affected", 3)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "status"),
+    [
+        ({"a.env": "v1.3.3", "b.env": "latest"}, {"a.env": "latest"}, 3),
+        ({"a.env": "v1.3.3", "b.env": "latest"}, {"a.env": "latest", "b.env": "v1.3.3"}, 3),
+        ({"a.env": "v1.3.3", "b.env": "v1.2.6"}, {"a.env": "v1.2.6"}, 1),
+        ({"a.env": "v1.2.6"}, {"b.env": "v1.2.6"}, 1),
+        (
+            {"a.env": "v1.2.6", "b.env": "latest"},
+            {"a.env": None, "b.env": None, "c.env": "latest", "d.env": "v1.2.6"},
+            0,
+        ),
+    ],
+)
+def test_each_place_is_compared_with_what_it_was(repo, scan, before, after, status):
+    for versions in (before, after):
+        repo.commit({path: version and f"RUNC_VERSION={version}\n" for path, version in versions.items()})
+    scan("--base", "HEAD~", status=status)
+
+
+@pytest.mark.parametrize(
+    ("variables", "status"),
+    [
+        ({}, 1),
+        ({"GIT_INDEX_FILE": ".git/index"}, 0),
+        ({"PRE_COMMIT_FROM_REF": "HEAD~"}, 0),
+        ({"PRE_COMMIT_FROM_REF": "HEAD~2"}, 1),
+    ],
+)
+def test_the_hook_judges_a_commit_a_push_or_else_the_whole_tree(repo, scan, monkeypatch, variables, status):
+    for files in ({"Dockerfile": pinned("v1.3.3")}, {"Dockerfile": pinned("v1.2.6")}, {"notes": "unrelated"}):
+        repo.commit(files)
+    for name, value in (variables | {"PRE_COMMIT": "1"}).items():
+        monkeypatch.setenv(name, value)
+    scan("--base", "HEAD", status=status)
+
+
+def test_sboms_and_inventories_are_judged_as_an_import_would(repo, scan):
+    def bom(purl):
+        component = {"type": "library", "name": "runc", "version": "1.2.6", "purl": purl}
+        return json.dumps({"bomFormat": "CycloneDX", "components": [component]}, indent=1)
+
+    repo.commit({"agent.cdx.json": bom("pkg:golang/github.com/opencontainers/runc@v1.2.6")})
+    hosts = "name,engine,version\na,runc,1.2.5\nb,runc,1.2.5\nc,runc,1.3.3\n"
+    repo.commit({"image.cdx.json": bom("pkg:generic/runc@1.2.6"), "hosts.csv": hosts, "cut.json": bom("")[:-9]})
+    result = scan("--base", "HEAD~", "--format", "json", status=1)
+    assert [picked(row, "path", "line", "pinned", "verdict") for row in json.loads(result.out)] == [
+        ("hosts.csv", 2, "1.2.5", "affected"),
+        ("hosts.csv", 4, "1.3.3", "not_affected"),
+        ("image.cdx.json", 7, "1.2.6", "affected"),
+    ]
+    assert "cut.json was not read" in result.err
+
+
+def test_a_hit_is_dismissed_with_a_reason_and_not_by_its_own_change(repo, scan):
+    repo.commit({"notes": "first"})
+    repo.commit({"my tools/get.sh": "provide runc 1.2.6\n"})
+    line = "'my tools/get.sh' runc 1.2.6"
+    assert f"{line} # REASON" in " ".join(scan("--base", "HEAD~", status=3).said.split())
+    repo.commit({".pinlagignore": f"{line}\n"})
+    assert "line 1 gives no reason" in scan(status=3).said
+
+    repo.commit({".pinlagignore": f"{line}  # the name of a bucket\n"})
+    assert "cannot dismiss its own pin" in scan("--base", "HEAD~3", status=3).said
+    assert json.loads(scan("--base", "HEAD", "--format", "json", status=0).out) == []
+    (row,) = json.loads(scan("--base", "HEAD", "--all", "--format", "json", status=0).out)
+    assert picked(row, "role", "reason", "gates") == ("dismissed", "the name of a bucket", False)
+
+    repo.commit({"my tools/get.sh": "provide runc 1.2.5\n"})
+    assert ".pinlagignore:1 dismisses nothing" in scan("--base", "HEAD~", status=3).said

@@ -4,7 +4,7 @@ from unittest.mock import patch
 
 import pytest
 
-from connectors.discovery.find import discover
+from connectors.discovery.find import Finder, discover
 from connectors.discovery.history import follow
 from connectors.discovery.subjects import subjects_of
 from connectors.discovery.trees import CommitTree
@@ -16,7 +16,7 @@ from tests.support.home import picked
 from tests.support.records import repository_advisory
 from tests.support.repos import Repo
 
-(RUNC,) = subjects_of({"runc": Engine(repo="https://github.com/opencontainers/runc")}, {}, {})
+FINDER = Finder(subjects_of({"runc": Engine(repo="https://github.com/opencontainers/runc")}, {}, {}))
 
 
 def pin(version, engine="RUNC"):
@@ -30,8 +30,8 @@ class Watched(Repo):
         """Each change as its place, its versions or else what became of it, and its age in days."""
 
         def read(clone):
-            found = discover(CommitTree(clone, HEAD), [RUNC], roles={"shipped"}).found
-            return follow(clone, RUNC, found, (), self.known, self.cursor, utc_now())
+            discovery = discover(CommitTree(clone, HEAD), FINDER, roles={"shipped"})
+            return follow(clone, "runc", FINDER, discovery, self.known, self.cursor, utc_now())
 
         self.known, self.cursor = Clones(self.path.parent / "cache").with_branch(url or self.url, None, read)
         return [
@@ -128,6 +128,17 @@ def test_a_repository_without_a_pin_is_a_blind_spot_until_one_is_found(quiet):
 
     app.commit({"Dockerfile": pin("v1.0.1", "VMM")})
     assert [each["kind"] for each in quiet.news()] == ["resolved"]
+    quiet.run(*gate)
+
+
+def test_a_form_that_no_rule_reads_is_unknown_beside_a_clean_pin_until_it_is_dismissed(quiet):
+    app = watch(quiet, {"Dockerfile": pin("v1.0.1", "VMM"), "get.sh": "provide vmm 1.0.0\n"})
+    gate = ("status", "--product", "app", "--fail-on", "breach")
+    quiet.sync()
+    assert "1 pin unknown" in quiet.run(*gate, status=3).said
+
+    app.commit({".pinlagignore": "get.sh vmm 1.0.0  # a licence server of that name\n"})
+    quiet.sync()
     quiet.run(*gate)
 
 

@@ -5,7 +5,18 @@ from collections.abc import Iterator
 
 from connectors.discovery.forms import downloads, words
 from connectors.discovery.forms.assignments import may_be_pin, value_at
-from connectors.discovery.sites import SEGMENT, Candidate, Site, SourceFile, is_value, numbers_before_name
+from connectors.discovery.roles import is_program
+from connectors.discovery.sites import (
+    REACH,
+    SEGMENT,
+    Candidate,
+    Site,
+    SourceFile,
+    is_reference,
+    is_value,
+    numbers_before_name,
+    words_of,
+)
 from connectors.discovery.subjects import Subject
 
 _IS_IN_ADDRESS = re.compile(r"""(?:://|git@|github:|\w\.(?:com|org|io|dev|net)/)(?:[^\s"'<>]*[/:])?$""")
@@ -15,6 +26,9 @@ _IS_MODULE = re.compile(
     r"""|\b(?:name|package|path|module)["']?[ \t]*[:=][ \t]*["']?(?:github\.com|[\w.]+\.dev)/""",
     re.IGNORECASE,
 )
+_IS_MODULE_PATH = re.compile(r"""(?:^|[\s"'=,\[(])[\w-]+\.[a-z]+/(?:[\w.-]+/)*$""")
+# A Homebrew formula's `head` is built only on request.
+_IS_HEAD = re.compile(r"(?m)^[ \t]*head(?: do\s+url)?[ (][^\n]*\Z")
 _REVISION = re.compile(rf"(?:\?(?:ref|rev|tag)=|[#@]|[ \t]+(?=v[0-9]))(?:refs/tags/|tag=|commit=)?(?P<value>{SEGMENT})")
 _PAGE = re.compile(rf"/(?:blob|tree|commit|releases/tag)/(?P<value>{SEGMENT})")
 _BRANCH_FLAG = re.compile(r"""(?:[ \t]-b|--branch)[ =]+(?P<value>["']?\S+)""")
@@ -28,6 +42,7 @@ _VERSION_KEY = re.compile(
     r"""\b(?P<name>\w{0,40}(?:version|tag|release))["']?[ \t]*[:?]?[:=][ \t]*["']?(?P<value>v?[0-9.]+)$""",
     re.IGNORECASE,
 )
+_IS_IMAGE = re.compile(r"""(?:FROM(?: --\S+)?|image|name|^\s*-|=|\b(?:run|pull) .*)[:\s"']*[\w./${}-]*$""")
 _LINES_TO_REVISION = 5
 
 
@@ -40,12 +55,27 @@ def in_address(site: Site) -> list[Candidate]:
         return [Candidate(site.end, page["value"], is_mention=True)] if is_value(page["value"]) else []
     is_module = bool(_IS_MODULE.search(site.left)) and "clone" not in site.file.command_around(site.start)
     if revision := _REVISION.match(site.right):
+        # `HOST/PATH@VERSION` with no scheme is how Go names a module, and only `go install` makes a program of it.
+        is_module = is_module or bool(
+            site.right[0] in "@ \t" and _IS_MODULE_PATH.search(site.left) and not _is_installed(site)
+        )
         return [each._replace(is_library=is_module) for each in site.file.candidates(site.end, revision["value"])]
     if site.right.startswith("/"):
         segment = re.match(rf"/({SEGMENT})", site.right)
-        is_flake = "github:" in site.left
-        return site.file.candidates(site.end, segment[1]) if segment and is_flake else []
-    return [each._replace(is_library=is_module) for each in _checked_out(site)]
+        if segment and "github:" in site.left:  # a flake
+            return site.file.candidates(site.end, segment[1])
+    is_mirror = re.search(r"://\S*$", site.left) and not site.subject.is_default
+    if (found := downloads.from_mirror(site) if is_mirror else []) or site.right.startswith("/"):
+        return found
+    is_head = site.file.path.endswith(".rb") and _IS_HEAD.search(site.file.text, max(site.start - REACH, 0), site.start)
+    return [each._replace(is_library=is_module, is_mention=bool(is_head)) for each in _checked_out(site)]
+
+
+def _is_installed(site: Site) -> bool:
+    """By its own command, or by one that takes its module from a variable."""
+    if re.search(r"\bgo(?:\W? (?:install|run)\b|:)|\bGO\W? install\b", site.file.command_around(site.start)):
+        return True
+    return bool(re.search(r"""\bgo (?:install|run) (?:-\S+ )*["']?[${]""", site.file.text))
 
 
 def _checked_out(site: Site) -> list[Candidate]:
@@ -89,18 +119,28 @@ def by_own_spelling(file: SourceFile, subject: Subject) -> Iterator[Candidate]:
         # After a hyphen, the name may only mark the carrier's rebuild of another program.
         is_own = key and (file.text[end] == "+" or key["name"].lower() in words.VERSION_WORDS)
         if key and is_own and not words.holds_bound(key["name"]):
-            found = value_at(file, end - len(key["value"]))
-            yield from (each for each in found if subject.may_be_release(each.value))
+            start = end - len(key["value"])
+            if (written := re.match(SEGMENT, file.rest_of_line(start))) and subject.may_be_release(written[0]):
+                yield Candidate(start, written[0])
 
 
 def by_own_patterns(file: SourceFile, subject: Subject) -> list[Candidate]:
     """A carrier's images and tarballs that do not bear its name."""
     candidates = []
     for found in (found for pattern in subject.images for found in pattern.finditer(file.text)):
-        position, written = found.start("version"), found["version"]
-        if written.isalpha():  # `docker:dind` is also how prose names the image
-            is_used = re.search(r"""(?:FROM|image|name|^\s*-|=)[:\s"']*[\w./-]*$""", file.line_before(found.start()))
-            candidates.append(Candidate(position, written, is_mention=not is_used))
+        position, written = found.start("version"), found["version"] or "latest"
+        # `docker:dind` is also how prose names the image, and `docker:$GID` is a user and a group.
+        is_used = bool(_IS_IMAGE.search(file.line_before(found.start())))
+        if is_reference(written):
+            values = file.candidates(position, written, accepts=lambda value: not is_reference(value))
+            # The variable may hold a variant that the pattern rules out.
+            before, after = found.string[found.start() : position], found.string[found.end("version") : found.end()]
+            candidates += [each for each in values if found.re.fullmatch(before + each.value + after)]
+            is_named = is_used or not words.VERSION_WORDS.isdisjoint(words_of(written))
+            candidates += [Candidate(position, written)] if is_named and not values else []
         else:
-            candidates += file.candidates(position, written)
+            is_vague = not (is_used or "." in written or "-dind" in written or re.search("[/@]", found[0]))
+            # In a program, such a name is as often what it builds, or an example.
+            is_default_name = is_program(file.path) and written == "latest"
+            candidates.append(Candidate(position, written, is_mention=is_vague or is_default_name))
     return [each._replace(is_download=True) for each in candidates]

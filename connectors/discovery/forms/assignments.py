@@ -13,12 +13,16 @@ _ASSIGNED = re.compile(
 # `ENV NAME value`, `--flag value`, `set(NAME value)`, `getenv("NAME", "default")`
 _FOLLOWED = re.compile(r"""[ \t]+(?=["']?v?[0-9]|latest\b)|["'][ \t]*(?:,|\)?[ \t]*(?:\|\||\?\?|or))[ \t]*(?=["'])""")
 EXPRESSION = re.compile(r"""["']?(?:\$\{[^{}\n]*\}|\$\([\w]+\)|%\{\??\w+\}|\{\{[^{}\n]*\}\}|[\w.+~:*$-])+""")
+_LIST = re.compile(rf"""[\[("']*+(?>{VERSION})(?:[ \t"',]++(?>{VERSION}))+|[\[(]["']?(?>{VERSION})["']?[\])]""")
 _QUOTED_VERSION = re.compile(rf"""["']({VERSION})["']""")
+_VERSION_FLAG = re.compile(r"\s--(?:version|channel)[ =]+")
 
 
 def value_at(file: SourceFile, position: int) -> list[Candidate]:
     """The value that starts here, or else the version that is wrapped in a call or given as a fallback."""
     rest = file.rest_of_line(position)
+    if listed := _LIST.match(rest):
+        return [Candidate(position + each.start(), each[0]) for each in re.finditer(VERSION, listed[0])]
     expression = EXPRESSION.match(rest)
     is_plain = expression and not re.match(r"""[(\[/]""", rest[expression.end() :])
     if expression and is_plain and (found := file.candidates(position, expression[0])):
@@ -76,6 +80,24 @@ def below_update_hint(site: Site) -> list[Candidate]:
         if (sign := re.search(r"[:=]+[ \t]*", line)) and "datasource=go " not in site.left:
             return [each for each in value_at(site.file, start + sign.end()) if site.subject.may_be_release(each.value)]
     return []
+
+
+def by_version_flag(site: Site) -> list[Candidate]:
+    """As in `helm install NAME .../kata-deploy --version 3.2.0`."""
+    start, end = site.file.command_span(site.start)
+    flag = _VERSION_FLAG.search(site.file.text, start, end)
+    is_argument = re.match(r"""["']?(?:\s|$)""", site.right) and re.search(r"""[\s/"']$""", site.left)
+    is_installed = re.search(r"\b(?:install|upgrade|template|pull)\b", site.file.text[start : site.start])
+    # A chart is named by its address, and its release or namespace may be named anything.
+    is_chart = (
+        site.left.endswith("/") or "--repo" in site.file.text[start:end] or "helm" not in site.file.text[start:end]
+    )
+    if not (flag and is_argument and is_installed and is_chart and words.is_bare(site)):
+        return []
+    expression = EXPRESSION.match(site.file.rest_of_line(flag.end()))
+    return value_at(site.file, flag.end()) or (
+        [Candidate(flag.end(), expression[0].strip("\"'"))] if expression else []
+    )
 
 
 def argument(site: Site) -> list[Candidate]:

@@ -4,10 +4,10 @@ import re
 from itertools import islice
 
 from connectors.discovery.forms import words
-from connectors.discovery.sites import SEGMENT, VERSION, Candidate, Site, is_reference
+from connectors.discovery.sites import SEGMENT, VERSION, Candidate, Site, is_reference, words_of
 
 _DOWNLOAD = re.compile(
-    r"/(?:releases/download|archive(?:/refs/(?:tags|heads))?|tarball|zipball|releases/(?:release|nightly|master))"
+    r"/(?:releases/download|archive(?:/refs/(?:tags|heads))?|(?:tar\.gz|zip)(?:/refs/tags)?|tarball|zipball|releases/(?:release|nightly|master))"
     rf"""/(?:(?P<joined>v?["'`][ \t]*[+,])|(?P<value>{SEGMENT}))"""
     r"|/releases(?:/(?P<latest>latest)|/?[ \t]+(?P<suite>20[0-9]{6})[ \t])"
 )
@@ -60,6 +60,17 @@ def through_base_address(site: Site) -> list[Candidate]:
         for use in islice(uses, _MOST_USES)
         for each in _from_path(site, use.end(), tail[1].rstrip("/") + site.file.rest_of_line(use.end()))
     ]
+
+
+def from_mirror(site: Site) -> list[Candidate]:
+    """As in `.../runc/v1.2.8/runc.amd64` or `.../$VERSION/firecracker`."""
+    after, before = re.match(rf"/({SEGMENT})/", site.right), re.search(rf"/({SEGMENT})/$", site.left)
+    for segment in (each[1] for each in (after, before) if each and "//raw." not in site.left):
+        if found := site.file.candidates(site.start, segment):
+            return [each._replace(is_download=True) for each in found if site.subject.may_be_release(each.value)]
+        if is_reference(segment) and not words.VERSION_WORDS.isdisjoint(words_of(segment)):
+            return [Candidate(site.start, segment, is_download=True)]
+    return []
 
 
 def by_release_command(site: Site) -> list[Candidate]:

@@ -20,14 +20,15 @@ _ITEM = re.compile(
     r"""(?m)^[ \t]*- +[\["']{0,2}(?P<name>[a-z][a-z0-9.+-]*)(?:(?:=|["']?, *["']?)(?P<version>[^\s"'\]]+))?["'\]]*$"""
 )
 _INSTALL_WORDS = (b"install ", b"apk ", b"pacman ", b"packages=", b"packages ", b"packages:", b"pkgs")
-_INSTALLS_NOTHING = re.compile(r"^\.github/|\.(?:go|rs|ts|js)$")
+# In a program's source such a line is advice to its user, and a workflow installs only its own tools.
+_INSTALLS_NOTHING = re.compile(r"^\.github/(?:workflows|actions)/.*\.ya?ml$|\.(?:go|rs|ts|js)$")
 _IS_PRINTED = re.compile(
     r"""\b(?:echo|print\w*|log\w*|warn\w*|error\w*|fatal\w*|die|hint|Errorf|Sprintf)\b|`""", re.IGNORECASE
 )
 
 
-def may_install(lowered: bytes) -> bool:
-    return any(word in lowered for word in _INSTALL_WORDS)
+def may_install(path: str, lowered: bytes) -> bool:
+    return not _INSTALLS_NOTHING.search(path) and any(word in lowered for word in _INSTALL_WORDS)
 
 
 def _commands(file: SourceFile) -> Iterator[re.Match[str]]:
@@ -59,7 +60,6 @@ def installed(file: SourceFile, subjects: Sequence[Subject]) -> Iterator[tuple[S
     owners = {name: subject for subject in subjects for name in subject.packages}
     yield from _listed(file, owners)
     for command in _commands(file):
-        # In a program's source such a line is advice to its user, and a workflow installs only its own tools.
         is_advice = _IS_PRINTED.search(file.line_before(command.start())) or _INSTALLS_NOTHING.search(file.path)
         for argument in _ARGUMENT.finditer(file.text, *command.span("arguments")):
             if subject := owners.get(argument["name"]):

@@ -14,10 +14,7 @@ _RECIPE_NAME = re.compile(r"[-_](v?[0-9][\w.]*?)(?:-r[0-9]+)?\.(?:ebuild|bb)")
 _RECIPES = re.compile(
     r"(?:.*\.)?(?:sh|bash|mk|nix|env|bb|inc|hcl|tf|wrap|spec)|versions?\.ya?ml|.*(?:dockerfile|containerfile|makefile|build).*"
 )
-_OWN_VERSION = re.compile(
-    r"(?im)^[ \t]*(?:(?:ARG|ENV|export|readonly|local)[ \t]+)?(?:(?:default|git|release)_)?(?:version|pkgver|tag|ver)"
-    r"[ \t]*[:?]?[=:][ \t]*"
-)
+_KEY = re.compile(r"(?im)^[ \t]*(?:(?:ARG|ENV|export|readonly|local)[ \t]+)?(\w+)[ \t]*[:?]?[=:][ \t]*")
 _QUOTED = re.compile(rf"""["']({VERSION})["']""")
 _CHOICE = re.compile(r"(?i)default|version|[0-9a-f]{64}")
 _COMPARISON = re.compile(r"(?i)[<>!=]=|\s[<>]\s|compare|least|less|greater|min|max|older|newer|since|\bif\b|\bwhen\b")
@@ -32,7 +29,8 @@ def named_by_path(file: SourceFile, subject: Subject) -> Iterator[Candidate]:
         site.prefix == "" and _RECIPE_NAME.fullmatch(site.suffix) for site in sites_in(SourceFile("", name), subject)
     ):
         recipe = _RECIPE_NAME.search(name)
-        yield from [Candidate(IN_FILE_NAME, recipe[1].replace("_rc", "-rc"))] if recipe else []
+        if recipe:  # Gentoo's 9999 follows a branch, and is built only on request
+            yield Candidate(IN_FILE_NAME, recipe[1].replace("_rc", "-rc"), is_mention=recipe[1].endswith("9999"))
         return
     is_own_file, is_in_own_folder = _is_about(stem, subject), bool(folders) and _is_about(folders[-1], subject)
     if not (is_own_file or is_in_own_folder):
@@ -42,11 +40,17 @@ def named_by_path(file: SourceFile, subject: Subject) -> Iterator[Candidate]:
     elif subject.is_carrier or (name.endswith((".yaml", ".yml", ".json")) and not name.startswith("version")):
         return
     elif _RECIPES.fullmatch(name.lower()):
-        for key in _OWN_VERSION.finditer(file.text):
-            for each in value_at(file, key.end()):
+        for key in _KEY.finditer(file.text):
+            for each in _value_of_key(file, key) if words.is_general_version_key(key[1]) else ():
                 yield each._replace(is_mention=not subject.may_be_release(each.value))
     elif is_own_file:
         yield from _chosen_releases(file, subject)
+
+
+def _value_of_key(file: SourceFile, key: re.Match[str]) -> list[Candidate]:
+    """Or the version that it starts with, as in Yocto's `1.2.8+git${SRCPV}`."""
+    head = re.match(rf"""["']?({VERSION})""", file.rest_of_line(key.end()))
+    return value_at(file, key.end()) or ([Candidate(key.end(), head[1])] if head else [])
 
 
 def _is_about(name: str, subject: Subject) -> bool:

@@ -5,7 +5,7 @@ import re
 from connectors.discovery.sites import Site, words_of
 
 VERSION_WORDS = frozenset(
-    {"version", "versions", "ver", "tag", "ref", "release", "rev", "revision", "commit", "branch"}
+    words_of("version versions ver tag tags ref release releases rev revision commit branch channel")
 )
 _QUALIFIERS = frozenset(
     words_of(
@@ -14,6 +14,9 @@ _QUALIFIERS = frozenset(
         "target current bundled embedded full major fallback sha hash vmm fips suid archive containers cvm "
         "number date string str semver"
     )
+)
+_RECIPE_WORDS = frozenset(
+    words_of("v pv pkgver app chart port portversion distversion dist tool dl files artifacts at ensure pin build")
 )
 _VERBS = frozenset({"install", "fetch", "get", "download", "build", "setup", "ensure", "update", "use", "with"})
 _BOUNDS = frozenset(
@@ -60,6 +63,24 @@ def is_installer(site: Site) -> bool:
     """As in `fetch-firecracker.sh` or `install_runc`."""
     stem = re.sub(r"\.(?:sh|bash|py)$", "", site.suffix)
     return not _VERBS.isdisjoint(words_of(site.prefix)) and _QUALIFIERS.issuperset(words_of(stem))
+
+
+def is_before_version(site: Site) -> bool:
+    """As in `runc-1.2.8.amd64`, or the name of a machine image that ends with its version."""
+    if site.subject.is_carrier and re.search(r"[-_]v?[0-9]+\.[0-9]", site.suffix):
+        return True
+    number = re.search(r"[-_]v?(?:[0-9]+\.[0-9]|20[0-9]{6}|$)", site.suffix)
+    return number is not None and say_nothing(site.suffix[: number.start()])
+
+
+def say_nothing(text: str) -> bool:
+    """Whether its words could stand with the version of anything."""
+    return (_QUALIFIERS | VERSION_WORDS | _RECIPE_WORDS).issuperset(words_of(text))
+
+
+def is_general_version_key(key: str) -> bool:
+    """As `PKG_VERSION` or `targetRevision`, which hold the version of whatever is named near them."""
+    return say_nothing(key) and bool(re.search(r"(?i)ver|tag|rev|ref|release|^pv$", key))
 
 
 def has_foreign_prefix(site: Site) -> bool:

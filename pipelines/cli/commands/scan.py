@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from connectors.discovery import dismissals
 from connectors.discovery.trees import checkout_of, path_prefix
 from models.errors import InputError
 from models.scan import ScanRow
@@ -16,6 +17,7 @@ from pipelines.cli.output import Printer, Table
 from pipelines.clock import today
 from pipelines.render import scan as render
 from pipelines.render import words
+from pipelines.scan.base import base_under_pre_commit
 from pipelines.scan.gate import not_read
 from pipelines.scan.scanning import Request, Scan, scan_tree
 from pipelines.scan.watching import settings_text
@@ -45,7 +47,9 @@ def scan(
     base: Annotated[
         str | None, typer.Option(metavar="REF", help="Count only what is worse than at this commit.")
     ] = None,
-    everything: Annotated[bool, typer.Option("--all", help="Also list libraries and mentions.")] = False,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Also list libraries, mentions and what is dismissed.")
+    ] = False,
     fail_on: Annotated[FailOn, typer.Option(help="What counts as a finding.")] = FailOn.EXPOSURE,
     settings: Annotated[bool, typer.Option("--settings", help="Print the TOML that watches these pins.")] = False,
     as_of: AsOf = None,
@@ -53,6 +57,7 @@ def scan(
 ) -> None:
     if not path.is_dir():
         raise InputError(f"{path}: no such folder")
+    base = base_under_pre_commit(path.resolve(), base)
     root, is_named = path.resolve(), bool(context.find_root().params["config"])
     result = scan_tree(
         context.obj, Request(root, as_of or today(), base, everything, fail_on is FailOn.ESCAPE, is_named)
@@ -107,6 +112,12 @@ def _conclusion(result: Scan, base: str | None) -> str:
     return f"{found}. Worse than at {base}: {counts}." if base else f"{found}: {counts}."
 
 
+def _how_to_dismiss(result: Scan) -> list[str]:
+    rows = (pin.row for pin in result.outcome.unknown[:1])
+    lines = (dismissals.line_for(row.path, row.carrier or row.engine, row.pinned) for row in rows)
+    return [f"If a hit is no pin, say so in {dismissals.FILE_NAME}: `{line}`" for line in lines]
+
+
 def _remarks(result: Scan) -> list[str]:
     outcome, discovery = result.outcome, result.discovery
     doubts = words.capped(list(dict.fromkeys(outcome.doubts)), _MOST_NOTES)
@@ -116,7 +127,13 @@ def _remarks(result: Scan) -> list[str]:
     return [
         *doubts,
         *words.capped([line for line in not_read(discovery.unread) if line not in outcome.doubts], _MOST_NOTES),
-        *outcome.remarks,
+        *words.capped(outcome.remarks, _MOST_NOTES),
+        *_how_to_dismiss(result),
+        *(
+            [f"Dismissed in {dismissals.FILE_NAME}, and listed by `--all`: {result.dismissed}."]
+            if result.dismissed
+            else []
+        ),
         *([f"Accepted: {', '.join(accepted)}."] if accepted else []),
         *([f"Libraries and look-alikes that only `--all` lists: {discovery.others}."] if discovery.others else []),
         result.data_age,

@@ -1,0 +1,118 @@
+"""The rule of last resort: a version beside a name, in a form that no other rule reads. It is an unknown pin."""
+
+import re
+from collections.abc import Iterator
+
+from connectors.discovery.forms import blocks, words
+from connectors.discovery.prose import is_offer, is_prose, is_sentence
+from connectors.discovery.roles import is_manifest, is_program
+from connectors.discovery.sites import REACH, UNSURE, Candidate, Site, words_of
+
+_NUMBER = r"(?<![A-Za-z0-9.])(?:v?[0-9]+(?:\.[0-9]+){1,2}(?:-?rc\.?[0-9]+)?|20[0-9]{6})(?![0-9]|\.[0-9])"
+_VARIABLE = r"\$?\{\{[^{}\n]*\}\}|\$\{[^{}\n]*\}|\$\(\w+\)|\$\w+"
+_VERSIONS = re.compile(rf"(?P<variable>{_VARIABLE})|{_NUMBER}")
+_JOINED = re.compile(r"""([A-Za-z][\w.-]*?)(?:[-@]|["']?[ \t]*[:?]?[:=]+>?[ \t]*["']?)v?$""")
+_OF_A_PROJECT = re.compile(r"/(?:releases/download|archive|tags|blob|tree)/v?$")
+_BOUND = re.compile(r"""(?:(?<![=-])[<>]=?|!=|\^|-[lg][te])[ \t"'(]*v?$""")
+_COMPARISON = re.compile(r"""["'](?:[<>]=?|[lg][te])["']|(?i:compare)""")
+_MOST_NESTED_LINES, _NEAR_LINES = 12, 2
+
+
+def beside_name(site: Site) -> list[Candidate]:
+    file = site.file
+    if is_manifest(file.path) or file.path.endswith(".lock") or site.start in file.comments or words.is_bound(site):
+        return []
+    # `firecracker_build = ...` may be the engine's, but `.../firecracker-go-sdk` and `RUNC_GO_VERSION` are not.
+    is_key = re.match(r"""["']?[ \t]*[:?]?[:=][ \t"'$v0-9]""", site.right) and not site.left.endswith("/")
+    is_own = words.is_bare(site) or words.names_its_version(site) or words.is_before_version(site)
+    if not (is_own or (is_key and words.VERSION_WORDS.isdisjoint(words_of(site.suffix)))):
+        return []
+    hits = [each for each in (*_in_command(site), *_nearby(site)) if not each.value.startswith("0.0.0")]
+    if not hits or is_sentence(file, site.start) or is_offer(file, site.start):
+        return []
+    is_compared = _COMPARISON.search(file.command_around(site.start))
+    return [
+        each._replace(value=each.value + UNSURE) for each in hits if not (is_compared or is_prose(file, each.position))
+    ]
+
+
+def _in_command(site: Site) -> Iterator[Candidate]:
+    file, subject = site.file, site.subject
+    start, end = file.command_span(site.start)
+    name_end = site.end - len(site.suffix)
+    for found, each in _versions(site, start, end):
+        before = file.text[max(start, found.start() - REACH) : found.start()]
+        is_after = found.start() >= name_end
+        is_adjacent = is_after and words.say_nothing(file.text[name_end : found.start()])
+        is_in_token = is_after and found.start() <= site.end
+        is_value = is_after and not re.search(r"[\w]", file.text[site.end : found.start()].removesuffix("v"))
+        if _BOUND.search(before):
+            continue
+        if is_adjacent and (each.value.count(".") > 1 or each.value[0] == "v" or "channel" in before):
+            yield each
+        elif (
+            not subject.may_be_release(each.value)
+            or (subject.is_default and not is_adjacent)
+            or (subject.is_carrier and not is_after)
+        ):
+            continue
+        elif is_adjacent or is_in_token or is_value:
+            yield each
+        elif subject.is_carrier and "helm" in file.text[start:end] and not site.left.endswith("/"):
+            continue  # a release's or a namespace's name
+        elif not (is_program(file.path) and "://" not in before) and not _is_anothers(site, before, found, start, end):
+            yield each
+
+
+def _nearby(site: Site) -> Iterator[Candidate]:
+    """In the block that the name opens, or within a few lines of it. So far off, only a release counts."""
+    file, subject = site.file, site.subject
+    if subject.is_default or (is_program(file.path) and not file.path.endswith(".rb")):
+        return
+    is_block = blocks.opens_block(site) and not subject.is_carrier
+    lines = blocks.nested(site, _MOST_NESTED_LINES) if is_block else _same_entry(site)
+    for start, line in lines:
+        for found, each in _versions(site, start, start + len(line)):
+            before = line[: found.start() - start]
+            joined = _JOINED.search(before)
+            if subject.is_carrier:
+                is_own = joined and words.is_general_version_key(joined[1]) and subject.may_be_release(each.value)
+                is_own = is_own and site.right.startswith("@")  # an action that sets it up
+            else:
+                is_key = is_block and joined and not re.search(r"\w", before[: joined.start()])
+                is_own = subject.is_tagged(each.value) and (
+                    is_key or not _is_anothers(site, before, found, start, start + len(line))
+                )
+            if is_own and not _BOUND.search(before):
+                yield each
+
+
+def _same_entry(site: Site) -> Iterator[tuple[int, str]]:
+    end = site.file.command_span(site.start)[1]
+    yield end, site.file.rest_of_line(end)
+    depth = blocks.indent(site.left)
+    for start, line in site.file.lines_after(end, _NEAR_LINES):
+        if blocks.indent(line) < depth or re.match(r"\s*(?:- |[})\]]|FROM |---)", line):
+            return
+        yield start, line
+
+
+def _versions(site: Site, start: int, end: int) -> Iterator[tuple[re.Match[str], Candidate]]:
+    for found in _VERSIONS.finditer(site.file.text, start, end):
+        if found.start() in site.file.comments:
+            return
+        if not found["variable"]:
+            yield found, Candidate(found.start(), found[0])
+        elif re.search(r"(?i)ver|tag|rel|rev|build|\W[a-z]{1,3}\W*$", found[0]):
+            for each in site.file.candidates(found.start(), found[0]):
+                yield from [(found, each)] if re.match(_NUMBER, each.value) else []
+
+
+def _is_anothers(site: Site, before: str, found: re.Match[str], start: int, end: int) -> bool:
+    """As in `FROM golang:1.21 AS crun`, or `curl .../cni/$CNI_VERSION -o runc`."""
+    if _OF_A_PROJECT.search(before) or ((joined := _JOINED.search(before)) and not words.say_nothing(joined[1])):
+        return True
+    rest = (site.file.text[start : found.start()] + site.file.text[found.end() : end]).lower()
+    return any(
+        word in rest for word in words_of(found["variable"] or "") if len(word) > 1 and not words.say_nothing(word)
+    )
