@@ -19,7 +19,7 @@ from models.errors import InputError
 from models.scan import Role
 from models.settings.schema import Settings
 
-__all__ = ["Discovery", "Finder", "Found", "discover", "with_dismissals"]
+__all__ = ["Discovery", "Finder", "Found", "discover", "is_searched", "with_dismissals"]
 
 # Any further ones stay unknown.
 _MOST_REFERENCES = 40
@@ -58,7 +58,7 @@ class Finder:
 def discover(tree: Tree, finder: Finder, roles: Collection[Role] = get_args(Role)) -> Discovery:
     """The tree's dismissals are read, and left to the caller to apply."""
     # Only a workflow's text tells its role.
-    wanted = [path for path in tree.paths if _is_searched(path) and role_of(path) in roles]
+    wanted = [path for path in tree.paths if is_searched(path) and role_of(path) in roles]
     found: list[Found] = []
     unread, files = {}, 0
     for path, content in tree.read(wanted):
@@ -87,7 +87,7 @@ def with_dismissals(found: Sequence[Found], dismissals: Sequence[Dismissal]) -> 
     return list(map(marked, found))
 
 
-def _is_searched(path: str) -> bool:
+def is_searched(path: str) -> bool:
     return not (is_vendored(path) or _MEDIA.search(path) or path.rpartition("/")[2] in (FILE_NAME, "pinlag.toml"))
 
 

@@ -1,26 +1,33 @@
 """Follows a repository's discovered pins back through its history, and on from one sync to the next."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
 
 from connectors.discovery.dismissals import Dismissal
-from connectors.discovery.find import Discovery, Finder, with_dismissals
+from connectors.discovery.find import Discovery, Finder, is_searched, with_dismissals
 from connectors.discovery.pins import Found
 from connectors.discovery.references import telling_name
+from connectors.discovery.roles import role_of
 from connectors.discovery.sites import COMMIT, TooManyNamesError
+from connectors.discovery.trees import CommitTree
+from connectors.formats.files import decode
 from connectors.git.clones import HEAD, Clone
 from connectors.git.extractors import UnreadableFileError, lowest_first
 from connectors.git.pins import Cursor, Reader, replay
 from connectors.git.places import Places
-from connectors.git.renames import earlier_paths
+from connectors.git.renames import changed_paths, earlier_paths
 from connectors.git.tags import moment
 from models.digests import digest
 from models.errors import InputError
 from models.versions.history import PinChange
+
+# A commit that changes more files is not searched for where a pin came from.
+_MOST_EDITS = 200
 
 
 def rules_digest() -> str:
@@ -59,9 +66,15 @@ def follow(
     if not paths:
         return [], Cursor()
     cursor = replace(cursor, values={path: held for path, held in cursor.values.items() if path not in no_places})
-    pathspecs = [f":(literal){path}" for path in sorted(paths)]
-    reader = Reader(subject, pathspecs, partial(_values_in, finder, subject, dismissals))
-    changes, cursor = replay(clone, reader, known, cursor, now)
+    values_in = partial(_values_in, finder, subject, dismissals, at_head)
+    start = cursor
+    while True:
+        reader = Reader(subject, [f":(literal){path}" for path in sorted(paths)], values_in)
+        changes, cursor = replay(clone, reader, known, start, now)
+        firsts = {change.place: change for change in reversed(changes)}.values() if new else ()
+        if not (givers := {path for each in firsts for path in _givers(clone, each, values_in)} - paths):
+            break
+        paths |= givers | earlier_paths(clone, givers)
     # Rewritten history may no longer show a pin, and that does not make it fixed.
     replayed = {path for change in changes for path in (change.path, change.place)}
     changes = [*(change for change in known if change.place not in replayed), *changes]
@@ -69,19 +82,40 @@ def follow(
     return [replace(change, subject=subject) for change in changes], cursor
 
 
+def _givers(clone: Clone, first: PinChange, values_in: Callable[[str, str], list[str]]) -> Iterator[str]:
+    """The files that lost a place's first versions in the commit that gave them to it."""
+    changed = changed_paths(clone, first.commit) if first.changed_at else []
+    paths = {path for path in changed if is_searched(path) and role_of(path) == "shipped"}
+    if not 0 < len(paths) <= _MOST_EDITS:
+        return
+    before, after = CommitTree(clone, f"{first.commit}^"), CommitTree(clone, first.commit)
+    for path, content in list(before.read(paths & before.blobs.keys())):
+        with suppress(UnreadableFileError):
+            if set(values_in(path, decode(content))) == set(first.values):
+                kept = dict(after.read({path} & after.blobs.keys())).get(path, b"")
+                yield from [] if values_in(path, decode(kept)) else [path]
+
+
 def _shipped(subject: str, found: Sequence[Found], dismissals: Sequence[Dismissal]) -> list[Found]:
     return [each for each in with_dismissals(found, dismissals) if (each.subject, each.role) == (subject, "shipped")]
 
 
-def _values_in(finder: Finder, subject: str, dismissals: Sequence[Dismissal], path: str, text: str) -> list[str]:
+def _values_in(
+    finder: Finder,
+    subject: str,
+    dismissals: Sequence[Dismissal],
+    at_head: Mapping[str, list[str]],
+    path: str,
+    text: str,
+) -> list[str]:
     if re.fullmatch(COMMIT, text):  # a submodule
         return [text]
     try:
         values = [each.value for each in _shipped(subject, finder.pins_in(path, text.encode()), dismissals)]
     except (TooManyNamesError, InputError) as error:
         raise UnreadableFileError(f"{path}: {error}", may_hold_pin=False) from None
-    # Another file may have set such a variable. For today's pins, `_ending_as_found` knows.
-    return lowest_first([each for each in values if not telling_name(each)] or values)
+    # Another file may set such a variable. Only for the head is that known.
+    return lowest_first([each for each in values if not telling_name(each) or each in at_head.get(path, ())])
 
 
 def _ending_as_found(

@@ -28,6 +28,7 @@ class Places:
             if holding and not latest.is_removed and (place not in files or entry_of(place, self._paths) != in_use)
         ]
         self._follow_moves(left, holding)
+        self._follow_handovers(holding)
         for place in sorted({*self._latest, *holding}):
             first, others = (holding[place][0], holding[place][1:]) if place in holding else (None, ())
             change = PinChange(
@@ -58,6 +59,14 @@ class Places:
                 self._rename(place, moved)
         if len(left) == len(new) == 1:
             self._rename(left.pop(), new.pop())
+
+    def _follow_handovers(self, holding: Files) -> None:
+        """A file that stays may lose its versions to a new place in the same commit."""
+        for place, latest in list(self._latest.items()):
+            if latest.values and place not in holding:
+                heirs = (path for path in holding if path not in self._latest)
+                if heir := next((path for path in heirs if set(holding[path]) == set(latest.values)), None):
+                    self._rename(place, heir)
 
     def _rename(self, old: str, new: str) -> None:
         self.changes = [replace(change, place=new) if change.place == old else change for change in self.changes]

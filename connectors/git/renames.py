@@ -22,6 +22,12 @@ def earlier_paths(clone: Clone, paths: Collection[str]) -> set[str]:
     return seen - set(paths)
 
 
+def changed_paths(clone: Clone, commit: str) -> list[str]:
+    """What a commit changes or deletes."""
+    options = ["-z", "--name-only", "--no-renames", "--format=", "--diff-filter=MD", "--no-walk"]
+    return clone.run(*_LOG, *options, commit).split("\0")[:-1]
+
+
 def _moved(clone: Clone, parent: str, commit: str, paths: Collection[str]) -> Iterator[str]:
     """For each of the paths that the commit adds, the one file that it deletes with that content, or else that name."""
     fields = clone.run("diff-tree", "-r", *_OPTIONS, "--diff-filter=AD", parent, commit).split("\0")[:-1]

@@ -57,6 +57,17 @@ def test_history_is_followed_back_through_moves(repo):
     assert repo.history() == [("build/base.Dockerfile", "v1.1.0", 90), ("build/base.Dockerfile", "v1.1.5", 60)]
 
 
+@pytest.mark.parametrize("was_watched", [False, True])
+def test_a_pin_that_another_file_takes_over_keeps_its_history(repo, was_watched):
+    if was_watched:
+        repo.history()
+    download = "ADD https://github.com/opencontainers/runc/releases/download/${RUNC_VERSION}/runc.amd64 /\n"
+    repo.commit({"Dockerfile": download, "versions.env": "RUNC_VERSION=v1.1.0\n"}, days_ago=30)
+    assert repo.history() == [("versions.env", "v1.1.0", 90)]
+    repo.commit({"versions.env": "RUNC_VERSION=v1.1.5\n"}, days_ago=10)
+    assert repo.history() == [("versions.env", "v1.1.0", 90), ("versions.env", "v1.1.5", 10)]
+
+
 def test_a_new_file_is_a_place_until_it_is_deleted(repo):
     repo.history()
     repo.commit({"Makefile": "RUNC_VERSION = 1.2.0\n"}, days_ago=20)
