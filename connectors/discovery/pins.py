@@ -201,4 +201,6 @@ def _role(file: SourceFile, subject: Subject, candidate: Candidate, role_of_file
     is_library = candidate.is_library or is_module or (is_manifest(file.path) and not candidate.is_download)
     if is_library and not subject.is_library:
         return "library"
-    return "test" if candidate.is_hint and is_workflow(file.path) else role_of_file
+    # What a workflow only runs goes with its machine, unless that is the user's own.
+    is_tool = (candidate.is_hint or candidate.is_image) and is_workflow(file.path) and "self-hosted" not in file.text
+    return "test" if is_tool else role_of_file

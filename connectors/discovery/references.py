@@ -7,7 +7,7 @@ from connectors.formats.variables import Variables
 
 _NAME = r"(?:\w*\.){0,3}([A-Za-z_]\w*)"
 _USES = re.compile(
-    rf"\$\{{{_NAME}(?:##?v|/#?v//?)?\}}"  # Terraform, and a shell's ${X#v}
+    rf"\$\{{{_NAME}(?:##?v|/#?v//?|(?:%%?|/)@[^{{}}]*|:?\?[^{{}}]*)?\}}"  # Terraform, ${X#v}, ${X%@*}
     rf"|\$?\{{\{{-? *(?:user +`)?{_NAME}`? *-?\}}\}}"  # workflows, Go templates, Packer
     rf"|(?<![$%{{])#?\{{{_NAME}\}}(?!\}})"  # Python, Ruby, Rust
 )

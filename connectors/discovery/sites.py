@@ -65,6 +65,7 @@ class Candidate(NamedTuple):
     # The variable that holds it, if it bears another program's name too.
     foreign_variable: str | None = None
     is_hint: bool = False
+    is_image: bool = False
 
 
 class SourceFile:
@@ -130,7 +131,9 @@ class SourceFile:
         if expression not in self._expanded:
             if len(self._expanded) >= _MOST_EXPRESSIONS:
                 raise TooManyNamesError
-            self._expanded[expression] = self._variables.values_of(as_shell(expression))
+            # A digest or a commit may follow a tag.
+            values = self._variables.values_of(as_shell(expression))
+            self._expanded[expression] = [re.sub(r"@[\w:]+$", "", each) for each in values]
         return [
             Candidate(self._written_at(each, position), each) for each in self._expanded[expression] if accepts(each)
         ]

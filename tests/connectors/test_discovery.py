@@ -100,6 +100,7 @@ def in_role(subjects, path, text, role="shipped"):
         ("get.sh", f'V=v1.2.6\necho "From {RUNC}/archive/$V.zip"\ncurl {RUNC}/archive/$V.zip', "1 runc v1.2.6"),
         ("get.py", 'run("""\nRUNC_VERSION=1.2.6 make\n""")', "2 runc 1.2.6"),
         ("get.go", f'url := fmt.Sprintf("{RUNC}/releases/download/%s/runc", wanted)', "1 runc %s"),
+        ("Dockerfile", f'ARG V=v1.2.6@{COMMIT}\nRUN git clone -b "${{V%%@*}}" {RUNC}', "1 runc v1.2.6"),
         # A partial tag, and a tag from a variable.
         ("Dockerfile", "FROM docker:26-dind", "1 docker-static 26-dind"),
         ("Dockerfile", "FROM docker:26.1", "1 docker-static 26.1"),
@@ -212,6 +213,7 @@ def test_another_files_pin_settles_a_download_only_if_it_reaches_it(
     ("setting", "use"),
     [
         ("V=v1.2.6", "curl @/v${V#v}/runc"),
+        ("V=v1.2.6", 'curl "@/${V:?}/runc"'),
         ("ENV V 1.2.6", "RUN curl @/v$V/runc"),
         ("V: v1.2.6", "run: curl @/${{ env.V }}/runc"),
         ("V: v1.2.6", "url: @/{{ .V }}/runc"),
@@ -266,6 +268,7 @@ def test_another_file_sets_a_variable_unless_its_name_is_generic(subjects, tmp_p
         ("get.py", '"""Run it so:\n  get.py --runc-version 1.1.5\n"""', "mention"),
         ("release.toml", 'description = """\nrunc: 1.1.5\n"""', "mention"),
         ("pkg/testutils/rows.go", 'RuncVersion: "1.1.5",', "test"),
+        (".github/workflows/release.yml", "driver-opts: image=moby/buildkit:v0.16.0", "test"),
         ("runner/e2e/Dockerfile", "ARG RUNC_VERSION=v1.1.5", "test"),
         ("agent.yaml", "deps: golang.org/x/net@v0.17.0 github.com/opencontainers/runc@v1.1.5", "library"),
         ("crun.rb", 'head do\n  url "https://github.com/containers/crun.git", branch: "main"\nend', "mention"),

@@ -42,7 +42,7 @@ _VERSION_KEY = re.compile(
     r"""\b(?P<name>\w{0,40}(?:version|tag|release))["']?[ \t]*[:?]?[:=][ \t]*["']?(?P<value>v?[0-9.]+)$""",
     re.IGNORECASE,
 )
-_IS_IMAGE = re.compile(r"""(?:FROM(?: --\S+)?|image|name|^\s*-|=|\b(?:run|pull) .*)[:\s"']*[\w./${}-]*$""")
+_IS_IMAGE = re.compile(r"""(?:FROM(?: --\S+)?|(?:image|name)["']?:|^\s*-|=|\brun .*)[:\s"']*[\w./${}-]*$""")
 _LINES_TO_REVISION = 5
 
 
@@ -126,21 +126,24 @@ def by_own_spelling(file: SourceFile, subject: Subject) -> Iterator[Candidate]:
 
 def by_own_patterns(file: SourceFile, subject: Subject) -> list[Candidate]:
     """A carrier's images and tarballs that do not bear its name."""
-    candidates = []
-    for found in (found for pattern in subject.images for found in pattern.finditer(file.text)):
-        position, written = found.start("version"), found["version"] or "latest"
-        # `docker:dind` is also how prose names the image, and `docker:$GID` is a user and a group.
-        is_used = bool(_IS_IMAGE.search(file.line_before(found.start())))
-        if is_reference(written):
-            values = file.candidates(position, written, accepts=lambda value: not is_reference(value))
-            # The variable may hold a variant that the pattern rules out.
-            before, after = found.string[found.start() : position], found.string[found.end("version") : found.end()]
-            candidates += [each for each in values if found.re.fullmatch(before + each.value + after)]
-            is_named = is_used or not words.VERSION_WORDS.isdisjoint(words_of(written))
-            candidates += [Candidate(position, written)] if is_named and not values else []
-        else:
-            is_vague = not (is_used or "." in written or "-dind" in written or re.search("[/@]", found[0]))
-            # In a program, such a name is as often what it builds, or an example.
-            is_default_name = is_program(file.path) and written == "latest"
-            candidates.append(Candidate(position, written, is_mention=is_vague or is_default_name))
-    return [each._replace(is_download=True) for each in candidates]
+    return [
+        each._replace(is_download=True, is_image=file.text[found.start("version") - 1] == ":")
+        for pattern in subject.images
+        for found in pattern.finditer(file.text)
+        for each in _by_pattern(file, found)
+    ]
+
+
+def _by_pattern(file: SourceFile, found: re.Match[str]) -> list[Candidate]:
+    position, written = found.start("version"), found["version"] or "latest"
+    # `docker:dind` is also how prose names the image, and `docker:$GID` is a user and a group.
+    is_used = bool(_IS_IMAGE.search(file.line_before(found.start())))
+    if not is_reference(written):
+        is_vague = not (is_used or re.search(r"\.|-dind", written) or re.search("[/@]", found[0]))
+        # In a program, `NAME:latest` is as often what it builds, or an example.
+        return [Candidate(position, written, is_mention=is_vague or (is_program(file.path) and written == "latest"))]
+    if values := file.candidates(position, written, accepts=lambda value: not is_reference(value)):
+        # The variable may hold a variant that the pattern rules out.
+        before, after = file.text[found.start() : position], file.text[found.end("version") : found.end()]
+        return [each for each in values if found.re.fullmatch(before + each.value + after)]
+    return [Candidate(position, written)] if is_used or words.VERSION_WORDS.intersection(words_of(written)) else []
