@@ -51,7 +51,9 @@ def _release_dates(fetch: Fetch) -> Batch:
     dates = github_api.release_dates(fetch.services[GITHUB_API], fetch.engine.slugs[0])
     if not dates and fetch.held.release_dates:
         raise SuddenlyEmptyError("the answer is suddenly empty")
-    return Batch(release_dates=tuple(dates))
+    # GitHub lists only the newest, and a release's date must not move when it drops off that list.
+    listed = {each.tag for each in dates}
+    return Batch(release_dates=(*dates, *(each for each in fetch.held.release_dates if each.tag not in listed)))
 
 
 RELEASE_DATES = Kind(

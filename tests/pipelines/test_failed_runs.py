@@ -41,7 +41,7 @@ def test_with_a_full_disk_the_alert_goes_out_unstored(quiet, monkeypatch):
     def full(*_, **__):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("duckdb.connect", full)
+    monkeypatch.setattr("warehouse.database.Database.transaction", full)
     (alert,) = quiet.news("--offline", status=None)
     assert alert["kind"] == "run_failed"
     assert "could not be stored" in alert["summary"]

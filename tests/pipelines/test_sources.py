@@ -21,6 +21,7 @@ from pipelines.sources.records import collect
 from pipelines.sources.registry import KINDS, in_rounds
 from pipelines.sources.signals import KEV
 from warehouse.load import raw
+from warehouse.published import read_only
 from warehouse.store import writing
 
 
@@ -108,3 +109,14 @@ def test_two_syncs_take_turns(world, monkeypatch):
         assert is_waiting.wait(60)
         assert len(world.services.requests) == 1
     assert len(world.services.requests) == 2
+
+
+def test_a_release_that_drops_off_github_s_list_keeps_its_date(world):
+    world.services.releases = [
+        {"tag_name": tag, "published_at": "2026-01-01T00:00:00Z"} for tag in ("v1.0.1", "v1.0.0")
+    ]
+    world.sync()
+    world.services.releases.pop()
+    world.sync()
+    with read_only(world.path / "warehouse.duckdb") as database:
+        assert database.column("select tag from raw.release_dates order by tag") == ["v1.0.0", "v1.0.1"]
