@@ -37,7 +37,9 @@ def _calls(engines: Mapping[str, Engine], carriers: Mapping[str, Carrier]) -> It
         if programs := engine.programs(name):
             yield ["engine", name, names, *programs]
     for name, carrier in carriers.items():
-        if carrier.binaries:
+        # As an engine it has been asked already.
+        asked = engines[name].programs(name) if name in engines and carrier.version_argument == "--version" else ()
+        if binaries := [each for each in carrier.binaries if each not in asked]:
             names = " ".join(sorted(carrier_names(name, carrier)))
             default_of = " ".join(carrier.engines) if carrier.certainty == "default" else ""
-            yield ["carrier", name, names, default_of, carrier.version_argument, *carrier.binaries]
+            yield ["carrier", name, names, default_of, carrier.version_argument, *binaries]

@@ -112,7 +112,8 @@ def read_sbom(
     sbom = Sbom(subject, [], [], notes, subject_purl)
     runtimes = {each: _runtimes(sbom, components, each, engine) for each, engine in engines.items()}
     carried = {each: _carrier_versions(sbom, components, each, carrier) for each, carrier in carriers.items()}
-    defaults = {each: carriers[each] for each in carriers if carried[each] and carriers[each].certainty == "default"}
+    present = (each for each in carriers if carried[each] or runtimes.get(each))
+    defaults = {each: carriers[each] for each in present if carriers[each].certainty == "default"}
     for each, engine in engines.items():
         installed = _distinct(runtimes[each])
         # A carrier's default, such as Docker's runc, says more than a file with no version does.
@@ -122,10 +123,13 @@ def read_sbom(
         if not (is_told or has_default) and (files := _bare_binaries(components, engine.binaries, located)):
             sbom.notes.append(f"The SBOM gives no version for the {each} in {files}; `pinlag audit` can tell.")
             installed = _distinct([*installed, _file(each)])
-        _add_hosts(sbom, each, installed)
+        if each in carriers:
+            carried[each] = _distinct([*installed, *carried[each]])
+        else:
+            _add_hosts(sbom, each, installed)
     engine_hosts = list(sbom.hosts)
     for each, carrier in carriers.items():
-        installed = [replace(component, distro=None) for component in carried[each]]
+        installed = carried[each] if each in engines else [replace(one, distro=None) for one in carried[each]]
         if each not in defaults:
             _add_hosts(sbom, each, installed)
         elif all(_is_listed(runtimes[engine], engine, engines[engine]) for engine in carrier.engines):

@@ -1,15 +1,13 @@
 """Assesses a component's build: a verdict on each flaw, and what to do about it on each day."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date
-from functools import lru_cache
-from operator import itemgetter
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from models.flaws.builds import judge, judge_rolling
-from models.flaws.components import Component, KnownFlaw
-from models.flaws.upgrades import Upgrade
+from models.flaws.builds import judge_rolling
+from models.flaws.components import UNKNOWN, Component, KnownFlaw
+from models.flaws.upgrades import Advice, Upgrade, advice_over_time
 from models.flaws.verdicts import EXPOSED, Judgement
 from models.versions.carriers import Build, CarrierRelease
 from models.versions.placement import Placement, place, unplaced, with_stated_release
@@ -24,15 +22,6 @@ _WHY_UNPLACED: dict[Basis, str] = {
     "removed": "the host or the file was removed",
     "unresolved": "the project that it leads through has no such tag, or no match in it",
 }
-# From each day on, the version that closes one flaw, if the advised one does.
-_Offers = tuple[tuple[date, str | None], ...]
-
-
-class Advice(NamedTuple):
-    advised_from: date = date.min
-    upgrade_to: str | None = None
-    carrier_upgrade_to: str | None = None
-    waiting_for_carrier: bool = False
 
 
 class Finding(NamedTuple):
@@ -46,8 +35,7 @@ class Finding(NamedTuple):
         return next((each for each in reversed(self.advice) if each.advised_from <= day), Advice())
 
 
-@dataclass(frozen=True)
-class Assessment:
+class Assessment(NamedTuple):
     """One engine in one build."""
 
     engine: Component
@@ -66,133 +54,104 @@ def how_to_tell(engine: str) -> str:
     return f"run `{engine} --version` on the host, or the script from `pinlag export collector`"
 
 
-def assess(
-    component: Component, build: Build, engine_name: str, basis: Basis | None = None, via: Build | None = None
-) -> Assessment:
-    """`via` is the carrier's build in which a pin has looked up this build of the engine by itself."""
-    engine, is_default = component.named(engine_name), component.is_default(engine_name)
-    if engine is component:
-        placement, judgements = _judge_own(engine, build, basis)
-        own, version = build, placement.version and str(placement.version)
-    else:
-        own, version, placement, judgements = _judge_shipped(component, build, engine)
-        via = build
-    outer = component.named(via.component) if via else component
-    releases = [] if basis else outer.releases_of(via or build)
-    findings = list(_findings(engine, own, placement, judgements, outer, releases[0].version if releases else None))
-    if not via:
-        return Assessment(engine, placement, version, findings)
-    spelled = str(releases[0].version) if len(releases) == 1 else via.version
-    return Assessment(engine, placement, version, findings, outer.name, spelled, releases, is_default)
+def assess(engine: Component, build: Build, basis: Basis | None = None, via: Build | None = None) -> Assessment:
+    """The build is the engine's own, or that of a component which ships it.
+
+    `via` is the carrier's build in which a pin has looked up the engine's build by itself.
+    """
+    is_shipped = build.component != engine.name
+    found, distro = _judge_shipped(engine, build) if is_shipped else (_judge_own(engine, build, basis), build.distro)
+    outermost = via or build
+    outer = engine.named(outermost.component)
+    releases = [] if basis else outer.history.releases_of(outermost)
+    found = found._replace(findings=list(_advised(found, distro, outer, releases[0].version if releases else None)))
+    if outer is engine:
+        return found
+    spelled = str(releases[0].version) if len(releases) == 1 else outermost.version
+    return found._replace(carrier=outer.name, carrier_version=spelled, releases=releases)
 
 
-def _judge_own(engine: Component, build: Build, basis: Basis | None) -> tuple[Placement, list[Judgement]]:
-    placement = unplaced(_WHY_UNPLACED[basis]) if basis else place(engine.lineage, build.version, engine.today)
+def _judge_own(engine: Component, build: Build, basis: Basis | None) -> Assessment:
+    placement = unplaced(_WHY_UNPLACED[basis]) if basis else engine.place(build)
     if basis == "own_numbering":
         placement = with_stated_release(engine.lineage, build.version, placement)
     if basis == "rolling":
-        return placement, [judge_rolling(flaw.verdicts.affected, engine.lineage) for flaw in engine.flaws]
-    return placement, engine.judge(build, placement)
+        judged = [judge_rolling(flaw.verdicts.affected, engine.lineage) for flaw in engine.flaws]
+    else:
+        judged = engine.judge(build, placement)
+    version = placement.version and str(placement.version)
+    return Assessment(engine, placement, version, list(map(Finding, engine.flaws, judged)))
 
 
-def _judge_shipped(
-    carrier: Component, build: Build, engine: Component
-) -> tuple[Build, str | None, Placement, list[Judgement]]:
-    """The lowest build of the engine in it, all their versions, its placement, and the verdicts."""
-    copies = carrier.copies(build, engine.name)
-    note = "; ".join(dict.fromkeys(clause for each in copies for clause in each.note.split("; ")))
-    builds = [each.build for each in copies if each.build]
-    if not builds:
-        placement = unplaced(f"{note}; {how_to_tell(engine.name)}")
-        return build, None, placement, engine.judge(Build(engine.name, ""), placement)
-    lowest = min(copies, key=lambda each: engine.place(each).version or Version(()))
-    placement = engine.place(lowest)
-    judgements = [each._replace(reason=f"{each.reason}; {note}") for each in engine.judge_copies(copies)]
-    if carrier.history.has_unread_releases(build.version):
-        doubt = f"{build.version} may be an earlier release of {carrier.name} than those that pinlag has read"
-        judgements = [Judgement("unknown", doubt) if each.verdict == "not_affected" else each for each in judgements]
-    if carrier.is_default(engine.name):
-        judgements = [
-            Judgement(
-                "possibly_affected" if each.verdict in EXPOSED else "unknown",
-                f"{each.reason}, but it is installed apart and may differ",
-            )
-            for each in judgements
-        ]
-    version = " or ".join(dict.fromkeys(each.version for each in builds))
-    note += f", but {placement.note}" if lowest.build and not placement.version else ""
-    return lowest.build or build, version, replace(placement, note=note), judgements
+def _judge_shipped(engine: Component, build: Build) -> tuple[Assessment, str | None]:
+    """Also the distro of the lowest build of the engine that it holds."""
+    carrier = engine.named(build.component)
+    held = dict(carrier.follow(build, engine.name))
+    route = "; ".join(dict.fromkeys(step for steps in held.values() for step in steps.split("; ")))
+    version = " or ".join(dict.fromkeys(each.version for each in held if each.version != UNKNOWN)) or None
+    lowest = min(held, key=lambda each: engine.place(each).version or Version(()))
+    placement, is_default = engine.place(lowest), carrier.is_default(engine.name)
+    if placement.version:
+        placement = replace(placement, note=route)
+    else:
+        placement = unplaced(f"{route}, but {placement.note}" if version else f"{route}; {how_to_tell(engine.name)}")
+    may_be_older = carrier.history.has_unread_releases(build.version)
+
+    def in_carrier(judgement: Judgement) -> Judgement:
+        if not version:
+            return Judgement("unknown", f"cannot be placed: {placement.note}")
+        if is_default:
+            reason = f"{judgement.reason}; {route}, but it is installed apart and may differ"
+            return Judgement("possibly_affected" if judgement.verdict in EXPOSED else "unknown", reason)
+        if may_be_older and judgement.verdict == "not_affected":
+            reason = f"{build.version} may be an earlier release of {carrier.name} than those that pinlag has read"
+            return Judgement("unknown", reason)
+        return judgement._replace(reason=f"{judgement.reason}; {route}")
+
+    findings = list(map(Finding, engine.flaws, map(in_carrier, engine.judge_any_of(tuple(held)))))
+    return Assessment(engine, placement, version, findings, is_default=is_default), lowest.distro
 
 
-def _findings(
-    engine: Component,
-    build: Build,
-    placement: Placement,
-    judgements: Sequence[Judgement],
-    outer: Component,
-    release: Version | None,
-) -> Iterator[Finding]:
-    """`outer` is what the owner can move, and `release` is where it stands as a carrier."""
-    judged, version = list(zip(engine.flaws, judgements, strict=True)), placement.version
-    exposed = [(flaw, each) for flaw, each in judged if each.verdict in EXPOSED]
-    upstream = engine.own_releases.upgrades(version) if exposed and version else []
-    of_distro = list(_distro_upgrades(engine, build.distro, exposed))
-    # Once the distro offers a build, that is the one upgrade.
-    of_engine = [each for each in upstream if not of_distro or each.since < of_distro[0].since] + of_distro
+def _advised(found: Assessment, distro: str | None, outer: Component, release: Version | None) -> Iterator[Finding]:
+    """`outer` is what the owner can move, and `release` is where that stands as a carrier."""
+    engine, version = found.engine, found.placement.version
+    exposed = [each for each in found.findings if each.judgement.verdict in EXPOSED]
+    of_engine = engine.own_releases.upgrades(version) if exposed and version else []
     of_carrier = outer.carrier_releases.upgrades(release) if exposed and release else []
     together: list[Upgrade] = []
-    if outer is engine:
+    if of_distro := list(_distro_upgrades(engine, distro, exposed)):
+        # Once the distro offers a build, that is the one upgrade.
+        of_engine = [each for each in of_engine if each.since < of_distro[0].since] + of_distro
+    elif outer is engine and not any(map(engine.is_default, engine.engines)):
         # One release should close its own flaws and those of all that it bundles.
-        if not (of_distro or any(map(engine.is_default, engine.engines))):
-            together = [each._replace(version=each.version.removeprefix("v")) for each in of_carrier]
-        of_carrier, release = [], None
-    for flaw, judgement in judged:
+        together = [each._replace(version=each.version.removeprefix("v")) for each in of_carrier]
+    for finding in found.findings:
+        flaw, judgement, *_ = finding
         if judgement.verdict == "not_affected":
-            yield Finding(flaw, judgement)
+            yield finding
             continue
         fixed_on = version and engine.own_releases.fixed_on(flaw.flaw_id, version)
-        advice: tuple[Advice, ...] = ()
-        if judgement.verdict in EXPOSED:
-            upgrades = together if together and flaw.flaw_id in together[-1].closes else of_engine
-            waits = fixed_on and release and (fixed_on, outer.carrier_releases.fixed_on(flaw.flaw_id, release))
-            advice = _advice(_offers(upgrades, flaw), _offers(of_carrier, flaw), *(waits or (None, None)))
+        if judgement.verdict not in EXPOSED:
+            advice: tuple[Advice, ...] = ()
+        elif outer is engine or not release:
+            closes_it = together and flaw.flaw_id in together[-1].closes
+            advice = advice_over_time(flaw.flaw_id, together if closes_it else of_engine)
+        else:
+            shipped_on = outer.carrier_releases.fixed_on(flaw.flaw_id, release)
+            advice = advice_over_time(flaw.flaw_id, of_engine, of_carrier, fixed_on, shipped_on)
         # A named fix commit counts as a named fix.
         named_on = flaw.known_from if version and flaw.verdicts.affected.fix_commits else None
         yield Finding(flaw, judgement, fixed_on or named_on, advice)
 
 
-def _distro_upgrades(
-    engine: Component, distro: str | None, exposed: Sequence[tuple[KnownFlaw, Judgement]]
-) -> Iterator[Upgrade]:
+def _distro_upgrades(engine: Component, distro: str | None, exposed: Sequence[Finding]) -> Iterator[Upgrade]:
     """As flaws become known, the one of the distro's fixed builds that closes the most."""
-    offered = sorted(((flaw.known_from, each.distro_fix) for flaw, each in exposed if each.distro_fix))
     closes: dict[str, frozenset[int]] = {}
-    for day, fix in offered:
+    for day, fix in sorted((each.flaw.known_from, fix) for each in exposed if (fix := each.judgement.distro_fix)):
         if fix not in closes:
-            placement = place(engine.lineage, fix, date.max)
-            judged = (
-                (flaw, judge(fix, placement, flaw.verdicts.affected, engine.lineage, distro)) for flaw, _ in exposed
-            )
-            closes[fix] = frozenset(flaw.flaw_id for flaw, each in judged if each.verdict == "not_affected")
+            judged = engine.judge(Build(engine.name, fix, distro), place(engine.lineage, fix, date.max))
+            clear = {
+                flaw.flaw_id for flaw, each in zip(engine.flaws, judged, strict=True) if each.verdict == "not_affected"
+            }
+            closes[fix] = frozenset(each.flaw.flaw_id for each in exposed) & clear
         yield Upgrade(day, *max(closes.items(), key=lambda item: len(item[1])))
-
-
-def _offers(upgrades: Sequence[Upgrade], flaw: KnownFlaw) -> _Offers:
-    return tuple([(day, version if flaw.flaw_id in closes else None) for day, version, closes in upgrades])
-
-
-@lru_cache(maxsize=4096)
-def _advice(
-    of_engine: _Offers, of_carrier: _Offers, fixed_on: date | None, shipped_on: date | None
-) -> tuple[Advice, ...]:
-    """The owner waits for the carrier from upstream's fix until a release of the carrier has it."""
-    changes: list[tuple[date, str, Any]] = [(day, "upgrade_to", version) for day, version in of_engine]
-    changes += [(day, "carrier_upgrade_to", version) for day, version in of_carrier]
-    if fixed_on:
-        changes.append((fixed_on, "waiting_for_carrier", True))
-        changes += [(max(shipped_on, fixed_on), "waiting_for_carrier", False)] if shipped_on else []
-    by_day, advice = {}, Advice()
-    for day, field, value in sorted(changes, key=itemgetter(0)):
-        if getattr(advice, field) != value:
-            by_day[day] = advice = advice._replace(advised_from=day, **{field: value})
-    return tuple(by_day.values())

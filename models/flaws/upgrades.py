@@ -2,21 +2,15 @@
 
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import date
 from functools import cache, cached_property
 from itertools import accumulate
-from typing import NamedTuple
+from operator import itemgetter
+from typing import Any, NamedTuple
 
+from models.flaws.runs import Run
 from models.versions.version import Version
-
-
-class FlawedReleases(NamedTuple):
-    """One flaw: the runs of releases that do not have it, and those of them that fix it, by their positions."""
-
-    known_from: date
-    clear: Sequence[range]
-    fixed: Sequence[range]
 
 
 class Upgrade(NamedTuple):
@@ -27,21 +21,57 @@ class Upgrade(NamedTuple):
     closes: frozenset[int]
 
 
+class Advice(NamedTuple):
+    """What to do about one flaw from a day on."""
+
+    advised_from: date = date.min
+    upgrade_to: str | None = None
+    carrier_upgrade_to: str | None = None
+    waiting_for_carrier: bool = False
+
+
+def advice_over_time(
+    flaw_id: int,
+    of_engine: Sequence[Upgrade],
+    of_carrier: Sequence[Upgrade] = (),
+    fixed_on: date | None = None,
+    shipped_on: date | None = None,
+) -> tuple[Advice, ...]:
+    """An upgrade is named only while it closes the flaw. The owner waits from upstream's fix until it is shipped."""
+    changes: list[tuple[date, str, Any]] = [
+        (day, field, version if flaw_id in closes else None)
+        for field, upgrades in (("upgrade_to", of_engine), ("carrier_upgrade_to", of_carrier))
+        for day, version, closes in upgrades
+    ]
+    if fixed_on:
+        changes += [
+            (fixed_on, "waiting_for_carrier", True),
+            (max(fixed_on, shipped_on or date.max), "waiting_for_carrier", False),
+        ]
+    by_day, advice = {}, Advice()
+    for day, field, value in sorted(changes, key=itemgetter(0)):
+        if getattr(advice, field) != value:
+            by_day[day] = advice = advice._replace(advised_from=day, **{field: value})
+    return tuple(by_day.values())
+
+
 class StableReleases:
     """A component's stable releases in version order, with the day from which each can be had."""
 
-    def __init__(self, releases: Sequence[tuple[Version, date]], flaws: Mapping[int, FlawedReleases]) -> None:
+    def __init__(self, releases: Sequence[tuple[Version, date]], flaws: Sequence[tuple[int, date, list[Run]]]) -> None:
+        """Each flaw has its id, the day from which it is known, and its verdicts on the releases."""
         self._versions, self._days = [version for version, _ in releases], [day for _, day in releases]
-        self._flaws = flaws
+        self._known_from = {flaw_id: day for flaw_id, day, _ in flaws}
+        self._clear = {i: [run for run in runs if run.judgement.verdict == "not_affected"] for i, _, runs in flaws}
         self._first_day = cache(lambda start, stop: min(self._days[start:stop]))
         self._clear_of = cache(
-            lambda position: frozenset(i for i, flaw in flaws.items() if any(position in run for run in flaw.clear))
+            lambda position: frozenset(i for i, runs in self._clear.items() if any(position in run for run, _ in runs))
         )
 
     def fixed_on(self, flaw_id: int, above: Version | None = None) -> date | None:
         """The first day on which a higher release had the fix."""
         start = bisect(self._versions, above) if above else 0
-        runs = self._flaws[flaw_id].fixed
+        runs = (run for run, judgement in self._clear[flaw_id] if judgement.has_fix)
         return min((self._first_day(max(run.start, start), run.stop) for run in runs if run.stop > start), default=None)
 
     def upgrades(self, version: Version) -> list[Upgrade]:
@@ -54,7 +84,7 @@ class StableReleases:
                 steps[run.start] += points
                 steps[run.stop] -= points
             scores = list(accumulate(steps))
-            if (top := max(scores[start:])) > len(self._flaws):
+            if (top := max(scores[start:])) > len(self._clear):
                 best = scores.index(top, start)
                 if not changes or changes[-1].version != str(self._versions[best]):
                     changes.append(Upgrade(day, str(self._versions[best]), self._clear_of(best)))
@@ -63,11 +93,11 @@ class StableReleases:
     @cached_property
     def _gains(self) -> list[tuple[date, list[tuple[range, int]]]]:
         """A release scores a point for each fixable flaw that it is clear of, and more than them all for being out."""
-        since = min((flaw.known_from for flaw in self._flaws.values()), default=date.min)
+        since = min(self._known_from.values(), default=date.min)
         gains: defaultdict[date, list[tuple[range, int]]] = defaultdict(list)
         for position, day in enumerate(self._days):
-            gains[max(day, since)].append((range(position, position + 1), len(self._flaws) + 1))
-        for flaw_id, flaw in self._flaws.items():
+            gains[max(day, since)].append((range(position, position + 1), len(self._clear) + 1))
+        for flaw_id, known_from in self._known_from.items():
             if fixed_on := self.fixed_on(flaw_id):
-                gains[max(fixed_on, flaw.known_from)] += [(run, 1) for run in flaw.clear]
+                gains[max(fixed_on, known_from)] += [(run, 1) for run, _ in self._clear[flaw_id]]
         return sorted(gains.items())

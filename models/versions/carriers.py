@@ -53,6 +53,14 @@ class CarrierRelease(NamedTuple):
     released: date
     ships: dict[str, list[Build]]
 
+    def mismatch(self, build: Build) -> str | None:
+        for child, _, seen in (each.partition("=") for each in (build.seen_with or "").split()):
+            if not (versions := [each.version for each in self.ships.get(child, ())]):
+                return f"has not been read for the {child} that it ships"
+            if seen.removeprefix("v") not in versions:
+                return f"ships {child} {' or '.join(versions)}, but the host runs {seen}"
+        return None
+
 
 class Route(NamedTuple):
     """How a carrier comes to hold an engine. `through` are the components that it ships on the way there."""
@@ -138,6 +146,22 @@ class CarrierHistory:
         # Two numbers name a line, as `docker:28.2` does, unless a tag is spelled so too.
         tags = ((each, re.fullmatch(self.patterns[0], str(each.version))) for each in fitting)
         return [each for each, tag in tags if tag and tag["version"] == found["version"]] or fitting
+
+    def releases_of(self, build: Build) -> list[CarrierRelease]:
+        """Those that fit its version, and that ship what its host shows."""
+        return [release for release in self.fitting(build.version) if not release.mismatch(build)]
+
+    def why_unread(self, build: Build, engine: str) -> str:
+        """Why a build has no release."""
+        name, spelled = build.component, build.version
+        if fitting := self.fitting(spelled):
+            return f"{name} {fitting[-1].version} {fitting[-1].mismatch(build)}, so its {engine} may differ"
+        if not self.patterns:
+            what = "what is known of it" if spelled == "unknown" else f"{name} {spelled}"
+            return f"{what} does not tell which {engine} it runs"
+        if self.releases:
+            return f"{spelled} is no stable release of {name} that pinlag has read"
+        return f"the releases of {name} are not synced"
 
     def has_unread_releases(self, spelled: str) -> bool:
         """Whether it names a line, as `docker:24` does, whose first releases are older than those that were read."""

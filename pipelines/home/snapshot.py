@@ -66,7 +66,8 @@ def store_snapshot(database: Database, batches: Mapping[str, Batch], *, is_shipp
     def supersedes(name: str, arriving: datetime) -> bool:
         """The clock may be wrong, so only a snapshot that the user brings can correct a date, and only a snapshot's."""
         through = held[name].data_through
-        if through is None or through < arriving:
+        # A later release may ship more facts up to the same day.
+        if through is None or through < arriving or (is_shipped and through == arriving):
             return not (is_shipped and name in synced)
         return not is_shipped and name not in synced and is_future(through, today()) and arriving <= now
 

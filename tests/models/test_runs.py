@@ -1,14 +1,15 @@
 """Judging by runs of releases gives what judging each release, and trying each upgrade on each day, would give."""
 
+from collections import namedtuple
 from datetime import date, timedelta
 from random import Random
 
 import pytest
 
 from models.flaws.affected import AffectedVersions
-from models.flaws.runs import ReleaseVerdicts
-from models.flaws.upgrades import FlawedReleases, StableReleases
-from models.flaws.verdicts import judge_release
+from models.flaws.runs import ReleaseVerdicts, Run
+from models.flaws.upgrades import StableReleases
+from models.flaws.verdicts import Judgement, judge_release
 from models.versions.history import CommitProof
 from models.versions.lineage import Lineage, Release
 from models.versions.ranges import Interval, parse_range
@@ -69,6 +70,13 @@ def test_thousands_of_releases_make_no_more_runs_than_a_few():
     assert count(1000) == count(5)
 
 
+FlawedReleases = namedtuple("FlawedReleases", "known_from clear fixed")
+
+
+def runs_of(flaw):
+    return [Run(run, Judgement("not_affected", "", has_fix=run in flaw.fixed)) for run in flaw.clear]
+
+
 def best_by_trying(day, position, days, flaws):
     offered = [each for each, available_on in enumerate(days) if available_on <= day]
     fixable = [f for f in flaws if f.known_from <= day and any(each in run for run in f.fixed for each in offered)]
@@ -87,7 +95,8 @@ def test_the_upgrade_is_the_lowest_release_that_leaves_the_fewest_fixable_flaws(
             edges = sorted(random.sample(range(11), 4))
             clear = [range(*edges[:2]), range(*edges[2:])]
             flaws.append(FlawedReleases(random.choice(DAYS), clear, clear[random.randint(0, 2) :]))
-        releases = StableReleases(list(zip(VERSIONS, days, strict=False)), dict(enumerate(flaws)))
+        judged = [(n, flaw.known_from, runs_of(flaw)) for n, flaw in enumerate(flaws)]
+        releases = StableReleases(list(zip(VERSIONS, days, strict=False)), judged)
         for position in some(random, range(10), 4):
             upgrades = releases.upgrades(VERSIONS[position])
             for day in (each for each in DAYS if any(flaw.known_from <= each for flaw in flaws)):

@@ -106,6 +106,13 @@ def test_both_halves_hold_in_a_pin_a_scan_and_an_audit(nested, monkeypatch, tmp_
     assert found(nested.rows("audit", status=1)) == IN_SANDBOX
 
 
+def test_an_sbom_lists_a_component_with_both_halves_once(nested):
+    package = {"type": "library", "name": "sandbox", "version": "3.0.0", "purl": "pkg:generic/sandbox@3.0.0"}
+    sbom = {"bomFormat": "CycloneDX", "metadata": {"component": {"name": "vm"}}, "components": [package]}
+    nested.run("import", "sbom", nested.write("vm.cdx.json", sbom))
+    assert found(row for row in nested.rows("exposures") if row["inventory"]) == IN_SANDBOX
+
+
 def test_the_reason_follows_the_whole_route_and_the_advice_is_one_upgrade(nested):
     said = nested.run("check", "os", "7.0.0", status=1).said
     assert "os v7.0.0 ships sandbox 3.0.0; sandbox v3.0.0 ships shim 5.0.0; shim v5.0.0 ships vmm 1.0.0." in said

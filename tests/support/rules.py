@@ -53,7 +53,7 @@ def assessed(version, records, distro=None, lineage=None):
     ]
     released = dict.fromkeys(lineage.versions, day(365))
     vmm = Component("vmm", lambda _: vmm, day(0), CarrierHistory({}, {}), True, lineage, released, flaws)
-    return assess(vmm, Build("vmm", version, distro), "vmm").findings
+    return assess(vmm, Build("vmm", version, distro)).findings
 
 
 def verdicts(versions, records, lineage=None, **options):

@@ -4,14 +4,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 
 from models.flaws.catalogue import Catalogue
-from models.flaws.components import Cargo, Component, KnownFlaw
+from models.flaws.components import UNKNOWN, Component, KnownFlaw
+from models.flaws.verdicts import EXPOSED
 from models.settings.names import carrier_names
 from models.settings.schema import Settings
 from models.sources import Holdings
-from models.versions.carriers import CarrierHistory
+from models.versions.carriers import Build, CarrierHistory
 from models.versions.lineage import Lineage
 from warehouse.database import Database, Row
 from warehouse.load.flaws import LoadedFlaw
+
+# For each engine of a carrier's release, the builds that it may hold.
+_Cargo = tuple[tuple[Build, ...], ...]
 
 
 def components_of(
@@ -45,7 +49,7 @@ def _history(name: str, holdings: Holdings, settings: Settings) -> CarrierHistor
 def load_carriers(database: Database, components: Mapping[str, Component], settings: Settings) -> None:
     carriers: list[Row] = []
     releases: list[Row] = []
-    cargo_ids: dict[Cargo, int] = {}
+    cargo_ids: dict[_Cargo, int] = {}
     for name, carrier in settings.carriers.items():
         component = components[name]
         releases += _release_rows(component, carrier.release_line_parts, cargo_ids)
@@ -62,17 +66,26 @@ def load_carriers(database: Database, components: Mapping[str, Component], setti
         )
     database.insert("core.carriers", carriers)
     database.insert("core.carrier_releases", releases)
-    database.insert(
-        "core.cargoes",
-        (
-            {"cargo_id": cargo_id, "clear_of": sorted(cargo.clear_of), "exposed_to": sorted(cargo.exposed_to)}
-            for cargo, cargo_id in cargo_ids.items()
-        ),
-    )
+    database.insert("core.cargoes", (_cargo_row(*each, components) for each in cargo_ids.items()))
 
 
-def _release_rows(carrier: Component, line_parts: int, cargo_ids: dict[Cargo, int]) -> Iterator[Row]:
-    for rank, (release, cargo) in enumerate(zip(carrier.history.releases, carrier.cargoes, strict=True)):
+def _cargo_row(cargo: _Cargo, cargo_id: int, components: Mapping[str, Component]) -> Row:
+    verdicts = {
+        flaw.flaw_id: judgement.verdict
+        for builds in cargo
+        for engine in [components[builds[0].component]]
+        for flaw, judgement in zip(engine.flaws, engine.judge_any_of(builds), strict=True)
+    }
+    return {
+        "cargo_id": cargo_id,
+        "clear_of": [flaw_id for flaw_id, verdict in verdicts.items() if verdict == "not_affected"],
+        "exposed_to": [flaw_id for flaw_id, verdict in verdicts.items() if verdict in EXPOSED],
+    }
+
+
+def _release_rows(carrier: Component, line_parts: int, cargo_ids: dict[_Cargo, int]) -> Iterator[Row]:
+    for rank, release in enumerate(carrier.history.releases):
+        cargo = tuple(carrier.builds_in(release, engine) for engine in carrier.engines)
         yield {
             "carrier": carrier.name,
             "rank": rank,
@@ -80,11 +93,9 @@ def _release_rows(carrier: Component, line_parts: int, cargo_ids: dict[Cargo, in
             "line": ".".join(map(str, release.version.line(line_parts))),
             "released": release.released,
             "ships": [
-                {"engine": engine, "engine_version": version}
-                for engine in carrier.history.routes
-                for version in dict.fromkeys(
-                    each.build and each.build.version for each in carrier.shipped([release], engine)
-                )
+                {"engine": engine, "engine_version": None if version == UNKNOWN else version}
+                for engine, version in dict.fromkeys(build[:2] for builds in cargo for build in builds)
+                if engine != carrier.name
             ],
             "cargo_id": cargo_ids.setdefault(cargo, len(cargo_ids)),
         }

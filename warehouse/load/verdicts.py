@@ -6,10 +6,11 @@ from datetime import date, datetime
 from itertools import zip_longest
 from typing import NamedTuple
 
-from models.flaws.assess import Advice, Assessment, assess, how_to_tell
+from models.flaws.assess import Assessment, assess, how_to_tell
 from models.flaws.builds import WORST_FIRST
 from models.flaws.catalogue import Catalogue
 from models.flaws.components import Component, KnownFlaw
+from models.flaws.upgrades import Advice
 from models.flaws.verdicts import EXPOSED
 from models.rows import PinBasis
 from models.thresholds import CURRENT_DAYS, FROZEN_DAYS, WINDOW_MONTHS
@@ -59,7 +60,7 @@ def load_verdicts(
     for name, released_on in catalogue.release_dates.items():
         engine = components[name]
         spellings = {version: str(version) for version in engine.available_on}
-        own = [(build, list(_values(build, components, spellings))) for build in builds if build.engine == name]
+        own = [(build, list(_values(build, engine, spellings))) for build in builds if build.engine == name]
         placed = {version for _, values in own for each in values if (version := each.assessment.placement.version)}
         ranks = {version: rank for rank, version in enumerate(sorted({*engine.available_on, *placed}))}
         tables["releases"] += _release_rows(engine, ranks, released_on)
@@ -67,27 +68,24 @@ def load_verdicts(
         for build, values in own:
             tables["builds"].append(_build_row(build, values, ranks, released_on))
             tables["verdicts"] += _verdict_rows(build, values, released_on, advice_ids)
-    for (name, steps), advice_id in advice_ids.items():
-        for step, until in zip(steps, [*(each.advised_from for each in steps[1:]), date.max], strict=False):
-            is_untagged = step.upgrade_to in components[name].untagged
-            tables["advice"].append(
-                step._asdict() | {"advice_id": advice_id, "advised_until": until, "upgrade_is_untagged": is_untagged}
-            )
+    tables["advice"] += (
+        step._asdict()
+        | {"advice_id": n, "advised_until": until, "upgrade_is_untagged": step.upgrade_to in components[name].untagged}
+        for (name, steps), n in advice_ids.items()
+        for step, until in zip(steps, [*(each.advised_from for each in steps[1:]), date.max], strict=False)
+    )
     for table, rows in tables.items():
         database.insert(f"core.{table}", rows)
 
 
-def _values(build: _Pinned, components: Mapping[str, Component], spellings: Mapping[Version, str]) -> Iterator[_Value]:
+def _values(build: _Pinned, engine: Component, spellings: Mapping[Version, str]) -> Iterator[_Value]:
     for value, spelled in zip_longest(build.resolved, build.carrier_versions or ()):
         if build.carrier and build.names_carrier and value:
-            pinned = Build(build.carrier, value, seen_with=build.seen_with)
-            found = assess(components[build.carrier], pinned, build.engine)
+            found = assess(engine, Build(build.carrier, value, seen_with=build.seen_with))
         else:
             basis = build.basis if build.basis != "version" else None if value else "unresolved"
             via = Build(build.carrier, spelled) if build.carrier and spelled else None
-            found = assess(
-                components[build.engine], Build(build.engine, value or "", build.distro), build.engine, basis, via
-            )
+            found = assess(engine, Build(engine.name, value or "", build.distro), basis, via)
         version = found.placement.version and spellings.get(found.placement.version, str(found.placement.version))
         if build.names_carrier and found.carrier:
             name = f"{found.carrier} {found.carrier_version}"

@@ -2,9 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
-from datetime import date
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
 
 from models.answers import CheckRow
 from models.flaws.affected import AffectedVersions
@@ -16,15 +14,20 @@ from models.rows import SourceRow
 from models.versions.carriers import Build, CarrierHistory
 from models.versions.lineage import Lineage
 from models.versions.placement import Placement
+from models.versions.spelling import parse_spelling
 from models.versions.version import parse_version
-from warehouse.database import literal
+from warehouse.database import Row, literal
 from warehouse.read import carriers
 from warehouse.read.filters import EngineRow
 from warehouse.read.queries import Queries
 
-if TYPE_CHECKING:
-    from models.classification import FlawClass, Qualifier
-    from models.severity import Severity
+_FLAWS = """
+    select flaw_id, ids, known_from, affected_versions,
+        {{vuln: vuln, flaw_class: class, qualifier: qualifier, severity: severity, disclosed: disclosed,
+        fixed_in: fixed_in, url: url, needs_review: needs_review, engine: engine}} as facts
+    from counted_flaws({day}) left join fixes_as_of({day}) using (flaw_id)
+    where engine = ? order by class <> 'escape', known_from desc, vuln
+"""
 
 
 @dataclass(frozen=True)
@@ -55,26 +58,11 @@ class Check:
         return [row for row in self.rows if row.verdict in EXPOSED]
 
 
-class _Flaw(NamedTuple):
-    flaw_id: int
-    vuln: str
-    ids: list[str]
-    flaw_class: "FlawClass"
-    qualifier: "Qualifier | None"
-    severity: "Severity | None"
-    disclosed: date | None
-    known_from: date
-    fixed_in: str | None
-    url: str
-    needs_review: bool
-    affected_versions: str
-
-
 class Checker:
     """Reads each component from the warehouse once, when it is first needed."""
 
     def __init__(self, queries: Queries) -> None:
-        self._queries, self._flaws = queries, dict[int, _Flaw]()
+        self._queries, self._facts = queries, dict[int, Row]()
         self.component = cache(self._read_component)
 
     def check(self, name: str, version: str, distro: str | None = None, observed: Collection[str] = ()) -> Check:
@@ -83,20 +71,16 @@ class Checker:
         carrier = None if queries.find_engine(name) else carriers.carrier_named(queries, name)
         component = self.component(carrier.carrier if carrier else queries.engine(name).engine)
         build = Build(component.name, version.strip(), distro)
-        placements, rows, doubts, data_doubts, notes = {}, [], [], [], []
+        placements, rows, doubts, data_doubts, notes = {}, [], [], [], list[str]()
         for engine in (each for each in component.engines if not (each in observed and component.is_default(each))):
-            found = assess(component, build, engine)
+            found = assess(self.component(engine), build)
             own = list(self._rows(found, build))
-            placement = placements[engine] = found.placement
+            placements[engine] = found.placement
             rows += own
             doubts += _version_doubts(found, own)
             data_doubts += _data_doubts(queries, queries.engine(engine))
-            notes += [f"{placement.note}."] if found.carrier and placement.version else []
-            notes += [
-                f"An advisory names {each} as the fix, but its tag has not been seen."
-                for each in found.engine.untagged & {row.upgrade_to for row in own if not row.carrier}
-            ]
-        if any(row.waiting_for_carrier for row in rows) or not component.releases_of(build):
+            notes += _notes(found, own)
+        if any(row.waiting_for_carrier for row in rows) or not component.history.releases_of(build):
             notes += [f"The data of {_age(source)}." for source in carriers.sources(queries, [component.name])]
         judged = {row.vuln for row in rows}
         data_doubts += [
@@ -113,52 +97,44 @@ class Checker:
         lineage = Lineage.from_json(stored[0]) if stored else Lineage(name, 2)
         releases = database.rows("select version, available_on from core.releases where engine = ?", name)
         available_on = {version: row["available_on"] for row in releases if (version := parse_version(row["version"]))}
-        flaws = database.fetch(
-            _Flaw,
-            f"from counted_flaws({queries.day}) left join fixes_as_of({queries.day}) using (flaw_id) "
-            f"where engine = {literal(name)} order by class <> 'escape', known_from desc, vuln",
-        )
-        self._flaws |= {each.flaw_id: each for each in flaws}
-        known = [
-            KnownFlaw(
-                each.flaw_id,
-                each.ids,
-                each.known_from,
-                ReleaseVerdicts(AffectedVersions.from_json(each.affected_versions), lineage),
-            )
-            for each in flaws
-        ]
+        known = []
+        for row in database.rows(_FLAWS.format(day=queries.day), name):
+            self._facts[row["flaw_id"]] = row["facts"]
+            verdicts = ReleaseVerdicts(AffectedVersions.from_json(row["affected_versions"]), lineage)
+            known.append(KnownFlaw(row["flaw_id"], row["ids"], row["known_from"], verdicts))
         return Component(name, self.component, queries.last_day, history, bool(stored), lineage, available_on, known)
 
     def _rows(self, found: Assessment, build: Build) -> Iterator[CheckRow]:
         scope = self._queries.scope
         for finding in found.findings:
-            flaw, advice = self._flaws[finding.flaw.flaw_id], finding.advice_on(scope.as_of)
-            if not scope.vulns or flaw.vuln in self._queries.vuln_names:
+            facts, advice = self._facts[finding.flaw.flaw_id], finding.advice_on(scope.as_of)
+            if not scope.vulns or facts["vuln"] in self._queries.vuln_names:
                 yield CheckRow(
-                    vuln=flaw.vuln,
-                    flaw_class=flaw.flaw_class,
+                    **facts,
                     verdict=finding.judgement.verdict,
                     reason=finding.judgement.reason,
-                    upgrade_to=advice.upgrade_to,
-                    engine=found.engine.name,
                     version=build.version,
-                    qualifier=flaw.qualifier,
-                    severity=flaw.severity,
-                    disclosed=flaw.disclosed,
-                    fixed_in=flaw.fixed_in,
-                    url=flaw.url,
                     carrier=found.carrier,
                     carrier_version=found.carrier_version,
                     engine_version=found.engine_version,
+                    upgrade_to=advice.upgrade_to,
                     carrier_upgrade_to=advice.carrier_upgrade_to,
                     waiting_for_carrier=advice.waiting_for_carrier,
-                    needs_review=flaw.needs_review,
                 )
 
 
 def check_version(queries: Queries, name: str, version: str, distro: str | None = None) -> Check:
     return Checker(queries).check(name, version, distro)
+
+
+def _notes(found: Assessment, rows: list[CheckRow]) -> Iterator[str]:
+    if found.carrier:
+        yield from [f"{found.placement.note}."] if found.placement.version else []
+    elif upgrade := next(filter(None, (row.upgrade_to for row in rows)), None):
+        if found.placement.is_repackaged and not parse_spelling(upgrade).repackaged:
+            yield f"{upgrade} is upstream's release: no record shows that the distro or vendor offers a fix."
+        if upgrade in found.engine.untagged:
+            yield f"An advisory names {upgrade} as the fix, but its tag has not been seen."
 
 
 def _version_doubts(found: Assessment, rows: list[CheckRow]) -> list[str]:
