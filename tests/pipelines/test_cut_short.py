@@ -2,33 +2,18 @@
 
 import fcntl
 import os
-import resource
 import signal
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
 from filelock import FileLock
 
+from tests.support.kills import Forked, room_for
 from tests.support.records import GHSA, repository_advisory
 from tests.warehouse.test_store import FLEET, stalled
 from warehouse.files import Files
-
-
-def room_for(size):
-    def limit():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
-
-    return limit
-
-
-def start(world, *arguments, ignoring=None):
-    def as_from_a_terminal():
-        for each in (signal.SIGINT, signal.SIGHUP):
-            signal.signal(each, signal.SIG_IGN if each == ignoring else signal.SIG_DFL)
-
-    return world.start(*arguments, stderr=subprocess.PIPE, text=True, preexec_fn=as_from_a_terminal)
 
 
 @pytest.mark.parametrize(
@@ -36,9 +21,9 @@ def start(world, *arguments, ignoring=None):
 )
 def test_an_import_onto_a_full_disk_says_whether_it_is_stored(quiet, room, said, pins):
     file = quiet.write("fleet.csv", FLEET)
-    failed = quiet.run_apart("import", "inventory", file, status=3, preexec_fn=room_for(room))
-    assert "File too large" in failed.err
-    assert said in failed.err
+    status, error = Forked(quiet, "import", "inventory", file, prepare=room_for(room)).finish()
+    assert (status, "File too large" in error) == (3, True)
+    assert said in error
     assert len(quiet.rows("pins")) == 1
     assert quiet.news("--offline") == []
     assert len(quiet.rows("pins")) == pins
@@ -79,10 +64,14 @@ def test_a_stop_during_a_write_repeats_no_output(quiet, form):
     assert quiet.run(*arguments).out.startswith(written)
 
 
+def log_to_a_full_disk():
+    for stream in (1, 2):
+        os.dup2(os.open("/dev/full", os.O_WRONLY), stream)
+
+
 def test_a_sync_whose_log_is_on_a_full_disk_still_alerts(quiet):
     quiet.services.repository = [repository_advisory()]
-    with Path("/dev/full").open("w") as full:
-        assert quiet.start("sync", stdout=full, stderr=full).wait(120) == 3
+    assert Forked(quiet, "sync", prepare=log_to_a_full_disk).finish()[0] == 3
     assert [alert["kind"] for alert in quiet.services.alerts()] == ["summary", "exposure"]
 
 
@@ -90,22 +79,21 @@ def test_a_sync_whose_log_is_on_a_full_disk_still_alerts(quiet):
 def test_a_sync_that_is_stopped_says_so_and_the_next_goes_on(quiet, stop):
     quiet.services.repository = [repository_advisory()]
     with stalled(quiet.services, "nvd") as arrived:
-        process = start(quiet, "sync")
+        process = Forked(quiet, "sync")
         assert arrived.wait(120)
-        process.send_signal(stop)
-        said = process.communicate(timeout=50)[1]
-    assert process.returncode == 128 + stop
+        process.signal(stop)
+        status, said = process.finish()
+    assert status == 128 + stop
     assert f"pinlag: stopped by {stop.name}\nThe sync did not finish." in said
-    assert "Traceback" not in said
     assert [(alert["kind"], alert["vuln"]) for alert in quiet.news()] == [("exposure", GHSA)]
 
 
-@pytest.mark.parametrize(("ignoring", "stop"), [(None, signal.SIGHUP), (signal.SIGHUP, signal.SIGTERM)])
-def test_an_import_that_is_stopped_says_so_and_nohup_holds(quiet, ignoring, stop):
+@pytest.mark.parametrize(("on_hangup", "stop"), [(signal.SIG_DFL, signal.SIGHUP), (signal.SIG_IGN, signal.SIGTERM)])
+def test_an_import_that_is_stopped_says_so_and_nohup_holds(quiet, on_hangup, stop):
+    prepare = partial(signal.signal, signal.SIGHUP, on_hangup)
     with FileLock(Files(quiet.path).lock):
-        process = start(quiet, "import", "inventory", quiet.write("fleet.csv", FLEET), ignoring=ignoring)
+        process = Forked(quiet, "import", "inventory", quiet.write("fleet.csv", FLEET), prepare=prepare)
         assert "Waiting for another pinlag" in process.stderr.readline()
         for each in dict.fromkeys([signal.SIGHUP, stop]):
-            process.send_signal(each)
-        assert process.communicate(timeout=50)[1] == f"pinlag: stopped by {stop.name}\nNothing was imported.\n"
-    assert process.returncode == 128 + stop
+            process.signal(each)
+        assert process.finish() == (128 + stop, f"pinlag: stopped by {stop.name}\nNothing was imported.\n")

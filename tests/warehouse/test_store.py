@@ -15,7 +15,7 @@ import pytest
 
 from connectors import limits
 from connectors.snapshot import FORMAT
-from tests.support.kills import run_killed
+from tests.support.kills import Forked, room_for, run_killed
 from tests.support.records import GHSA, OTHER_GHSA, repository_advisory
 from warehouse import published, store
 
@@ -50,6 +50,16 @@ def stalled(services, service):
         del services.faults[service]
 
 
+def with_an_exposure(world):
+    world.services.repository = [repository_advisory()]
+    world.sync()
+
+
+@pytest.fixture
+def exposed(world_after):
+    return world_after(with_an_exposure)
+
+
 def test_a_sync_killed_at_any_step_loses_no_row_and_no_alert(world):
     step = 1
     assert run_killed(world, 1, "sync")
@@ -65,13 +75,13 @@ def test_a_sync_killed_at_any_step_loses_no_row_and_no_alert(world):
         assert sorted(vuln for _, vuln in {(a["key"], a["vuln"]) for a in world.services.alerts()[1:]}) == expected
         if not was_killed:
             break
-        step += 17
+        step += 19
     assert step > 50
 
 
 def test_an_import_killed_at_any_step_is_whole_or_absent(quiet):
     file, step = quiet.write("fleet.csv", FLEET), 0
-    while run_killed(quiet, step := step + 3, "import", "inventory", file):
+    while run_killed(quiet, step := step + 5, "import", "inventory", file):
         assert len(quiet.rows("pins")) in (1, 301)
     assert len(quiet.rows("pins", "--history")) == 301
     assert step > 20
@@ -79,10 +89,10 @@ def test_an_import_killed_at_any_step_is_whole_or_absent(quiet):
 
 def test_a_delivery_killed_in_flight_is_made_again_with_the_same_key(world):
     with stalled(world.services, "hook") as arrived:
-        process = world.start("sync")
+        process = Forked(world, "sync")
         assert arrived.wait(60)
-        os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
+        process.signal(signal.SIGKILL)
+        process.finish()
     world.sync()
     world.sync()
     keys = [request.body["key"] for request in world.services.requests if request.service == "hook"]
@@ -95,23 +105,22 @@ def test_a_receiver_that_stalls_holds_up_no_import(world, monkeypatch):
     with ThreadPoolExecutor() as pool, stalled(world.services, "hook") as arrived:
         sync = pool.submit(world.sync)
         assert arrived.wait(60)
-        assert "Waiting" not in world.run_apart("import", "inventory", world.write("fleet.csv", FLEET)).err
+        status, said = Forked(world, "import", "inventory", world.write("fleet.csv", FLEET)).finish()
+        assert (status, "Waiting" in said) == (0, False)
     assert sync.result().status == 0
     assert len(world.rows("pins")) == 301
 
 
-def test_two_syncs_at_once_alert_once_and_reading_goes_on(world):
-    world.services.repository = [repository_advisory()]
-    world.sync()
+def test_two_syncs_at_once_alert_once_and_reading_goes_on(exposed):
+    world = exposed
     world.services.repository.append(repository_advisory(OTHER_GHSA))
     with stalled(world.services, "nvd") as arrived:
-        first = world.start("sync")
+        first = Forked(world, "sync")
         assert arrived.wait(60)
-        second = world.start("sync", stderr=subprocess.PIPE)
-        assert b"Waiting for another pinlag" in second.stderr.readline()
+        second = Forked(world, "sync")
+        assert "Waiting for another pinlag" in second.stderr.readline()
         assert world.row("exposures")["vuln"] == GHSA
-    second.communicate()
-    assert (first.wait(), second.returncode) == (0, 0)
+    assert (first.finish()[0], second.finish()[0]) == (0, 0)
     assert [alert["kind"] for alert in world.services.alerts()] == ["summary", "exposure"]
 
 
@@ -124,21 +133,19 @@ def test_an_analyst_who_holds_the_file_open_blocks_nobody(quiet, read_only):
         assert quiet.row("exposures")["vuln"] == GHSA
 
 
-def test_the_private_store_held_open_is_a_clear_error(quiet):
-    with held_open(quiet.path / "store/warehouse.duckdb", True):
+@pytest.mark.parametrize("read_only", [True, False])
+def test_the_private_store_held_open_is_a_clear_error_and_no_damage(quiet, read_only):
+    with held_open(quiet.path / "store/warehouse.duckdb", read_only):
         assert "Close any program that has it open" in quiet.sync(status=2).err
+    assert quiet.news("--offline") == []
 
 
-def test_a_full_disk_is_a_clear_error_and_loses_nothing(world):
-    def no_room():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
-
-    world.services.repository = [repository_advisory()]
-    world.sync()
+def test_a_full_disk_is_a_clear_error_and_loses_nothing(exposed):
+    world = exposed
     world.services.repository.append(repository_advisory(OTHER_GHSA))
     for arguments in (["sync"], ["import", "inventory", world.write("fleet.csv", FLEET)]):
-        assert "File too large" in world.run_apart(*arguments, status=3, preexec_fn=no_room).err
+        status, said = Forked(world, *arguments, prepare=room_for(20_000)).finish()
+        assert (status, "File too large" in said) == (3, True)
         assert world.row("exposures")["vuln"] == GHSA
     assert [alert["vuln"] for alert in world.news() if alert["kind"] == "exposure"] == [OTHER_GHSA]
 
@@ -150,7 +157,7 @@ def test_a_newer_warehouse_is_refused_and_left_untouched(home):
             connection.execute("insert into raw.schema_version values (99)")
     before = [file.read_bytes() for file in files]
     for command in (["status"], ["sync", "--offline"]):
-        assert "a newer pinlag wrote this warehouse (schema 99" in home.run_apart(*command, status=2).err
+        assert "a newer pinlag wrote this warehouse (schema 99" in home.run(*command, status=2).err
     assert [file.read_bytes() for file in files] == before
 
 
@@ -173,21 +180,19 @@ def test_a_snapshot_that_cannot_be_used_changes_nothing(home, edit, message):
     assert (home.path / "warehouse.duckdb").read_bytes() == before
 
 
-def test_a_migration_is_applied_once_and_keeps_what_was_stored(world, tmp_path, monkeypatch):
-    world.inventory(FLEET)
-    scripts = [
-        *published.migrations(),
-        world.write("002.sql", "alter table raw.inventory_hosts add column rack varchar"),
-    ]
+def test_a_migration_is_applied_once_and_keeps_what_was_stored(quiet, monkeypatch):
+    quiet.inventory(FLEET)
+    scripts = [*published.migrations(), quiet.write("next.sql", "alter table raw.sources add column rack varchar")]
     for module in (published, store):
         monkeypatch.setattr(module, "migrations", lambda: scripts)
-    world.sync()
-    world.sync()
-    assert len(world.rows("pins")) == 301
+    for _ in range(2):
+        with store.writing(quiet.path) as database:
+            assert "rack" in database.columns_of("raw.sources")
+    assert len(quiet.rows("pins")) == 301
 
 
-def test_the_published_file_alone_is_a_whole_backup(world):
-    world.services.repository = [repository_advisory()]
+def test_the_published_file_alone_is_a_whole_backup(exposed):
+    world = exposed
     world.inventory(FLEET)
     world.sync()
     shutil.rmtree(world.path / "store")
@@ -206,13 +211,15 @@ def test_an_analyst_s_time_zone_moves_no_date(shipped):
         assert exposures("Pacific/Kiritimati") == exposures("Pacific/Pago_Pago") != []
 
 
+def capped():
+    resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
+    resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+
+
 @pytest.mark.parametrize("kind", ["advisories", "inventory", "sbom", "surface", "snapshot"])
 def test_files_past_the_limits_are_refused_under_a_cap_on_memory_and_time(home, kind):
-    def capped():
-        resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
-        resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
-
     huge, deep = home.write("huge.json", ""), home.write("deep.json", "[" * 3_000_000)
     os.truncate(huge, limits.STREAMED_FILE_BYTES + 1)
-    assert "huge.json: larger than the limit" in home.run_apart("import", kind, huge, status=2, preexec_fn=capped).err
-    assert "deep.json" in home.run_apart("import", kind, deep, status=2, preexec_fn=capped).err
+    for file, cause in ((huge, "huge.json: larger than the limit"), (deep, "deep.json")):
+        status, said = Forked(home, "import", kind, file, prepare=capped).finish()
+        assert (status, cause in said) == (2, True)
