@@ -81,9 +81,17 @@ def _record(row: dict[str, Any]) -> RawRecord:
     return RawRecord(str(row["id"]), serialized(row["facts"]))
 
 
+def _with_places(changes: list[Any]) -> list[Any]:
+    """Formats 1 and 2 may name no place. The pin then had only one: the file in which it was last found."""
+    if not all(isinstance(each, dict) for each in changes):
+        return changes  # for the validation to name
+    last_path = next((each["path"] for each in reversed(changes) if each.get("path")), "")
+    return [each | {"place": each.get("place") or last_path} for each in changes]
+
+
 def _batch(path: Path, source: str, fields: dict[str, Any]) -> Batch:
     try:
-        batch = Batch.model_validate(fields)
+        batch = Batch.model_validate(fields | {"pin_changes": _with_places(fields.get("pin_changes", []))})
     except ValidationError as error:
         raise InputError(f"{path}, source {source}: {first_problem(error)}") from None
     if batch.data_through is None and source != IMPORTED:

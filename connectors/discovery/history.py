@@ -51,7 +51,7 @@ def follow(
         path: lowest_first([each.value for each in found if each.path == path]) for path in {e.path for e in found}
     }
     # A place that holds only what is dismissed never was one. Any other pin that is lost has vanished.
-    last_values = {change.place or "": change.values for change in known if change.values}
+    last_values = {change.place: change.values for change in known if change.values}
     no_places = {
         place
         for place, values in last_values.items()
@@ -127,7 +127,7 @@ def _ending_as_found(
     now: datetime,
 ) -> list[PinChange]:
     """Discovery sees the whole tree and the replay one file at a time, so discovery decides what is pinned today."""
-    latest = {change.place or "": change for change in changes}
+    latest = {change.place: change for change in changes}
     standing = {place: change.values for place, change in latest.items() if not change.is_removed}
     places = Places((), changes)
     # A pin whose start cannot be followed counts as always there.

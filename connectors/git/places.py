@@ -15,7 +15,7 @@ class Places:
 
     def __init__(self, paths: Sequence[str], known: Sequence[PinChange]) -> None:
         self._paths, self.changes = paths, list(known)
-        self._latest = {change.place or "": change for change in known}
+        self._latest = {change.place: change for change in known}
 
     def record(self, files: Files, commit: str, changed_at: datetime | None, dated: datetime | None) -> None:
         """`files` has every file that the paths match after this commit, with its versions."""

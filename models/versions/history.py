@@ -37,8 +37,8 @@ class PinChange:
     # The engine's version. It differs from `pinned` where the pin leads through another project.
     resolved: str | None
     via: str | None = None
-    # The path that the file has now. Data of the first release has none, and one place for each pin.
-    place: str | None = None
+    # The path that the file has now.
+    place: str = ""
     others: tuple[PinnedValue, ...] = ()
     # The file was deleted while other places remain. Otherwise a pin with no version has vanished.
     is_removed: bool = False

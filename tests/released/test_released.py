@@ -112,6 +112,7 @@ def test_history_and_measurements_are_whole_after_a_write(release, upgraded):
     home = upgraded(release).home
     assert_same_facts(home, release, "pins", "exposures", "vulns", "leads", "carriers")
     assert observe.measurements(home) == release.stored["measurements"]
+    assert [row["place"] for row in home.rows("pins", "--product", "runner")] == ["Dockerfile"]
     # Only the distro's record for this host's release says that its build has the fix.
     assert {row["vuln"] for row in home.rows("exposures", "--product", "deb")}.isdisjoint(["CVE-2090-1001"])
 
@@ -221,3 +222,4 @@ def test_the_old_snapshot_imports(release, tmp_path):
     fields = "vuln class verdict open days_exposed upgrade_to" + (" sla due owner" if release is FIRST else "")
     recorded = release.stored["facts"][command := "exposures --all --product runner"]
     assert observe.facts(home, command, fields) == observe.picked_fields(recorded, fields)
+    assert [row["place"] for row in home.rows("pins", "--product", "runner")] == ["Dockerfile"]

@@ -10,11 +10,6 @@ select distinct on (id) source, id, title, link, published, engines, ids
 from raw.leads semi join core.expected_sources using (source)
 order by id, source;
 
--- One row for each change of a product's pin. Data of the first release names no place, and has one for each pin.
-create table core.pin_changes as
-select * replace (coalesce(place, arg_max(path, position) over (partition by source)) as place)
-from raw.pin_changes;
-
 -- One row for each place of each product's pin, and for each engine of each host.
 create table core.pins as
 with watched as (
@@ -24,7 +19,7 @@ with watched as (
         place, count(*) over (partition by product, products.engine, carrier) as places, carrier, names_carrier
     from core.products
     left join raw.sources as held using (source)
-    left join (select distinct source as read_by, subject, place from core.pin_changes) as places
+    left join (select distinct source as read_by, subject, place from raw.pin_changes) as places
         on read_by = source and places.subject is not distinct from products.subject
 ),
 listed as not materialized (
@@ -84,7 +79,7 @@ select pin_id, position, changed_at,
         engine, basis, [resolved] || [other.resolved for other in others], null, null, carrier, names_carrier,
         [pinned] || [other.pinned for other in others]
     ) as build
-from core.pins join core.pin_changes using (source, place)
+from core.pins join raw.pin_changes using (source, place)
 where subject is not distinct from discovered_as
 union all by name
 select pin_id, 0 as position, date '1970-01-01' as starts_on, 'rolling' as pinned, 'rolling' as basis,
