@@ -99,7 +99,7 @@ def test_one_host_that_is_seen_again_leaves_its_cohort_in_the_shipped_data(home,
     assert_as_after_a_rebuild(home)
 
 
-def test_after_the_days_one_rebuild_the_looks_move_the_ages_and_alerts_go_on(synced, rebuilds, time_passes):
+def test_sources_go_stale_and_come_back_with_one_rebuild_each(synced, rebuilds, time_passes):
     def stale():
         with read_only(synced.path / PUBLISHED_NAME) as database:
             database.set_today(utc_now().date())
@@ -113,7 +113,7 @@ def test_after_the_days_one_rebuild_the_looks_move_the_ages_and_alerts_go_on(syn
     assert rebuilds() == 1
     assert {"nvd:vmm", "pins:runner/vmm"} <= stale()
     assert "resolved" in {alert["kind"] for alert in synced.news()}
-    assert rebuilds() == 0
+    assert rebuilds() == 1  # fresh tags make a number that none of them has unknown
     assert stale() == set()
     assert_as_after_a_rebuild(synced)
 
