@@ -3,13 +3,13 @@
 from pipelines.defs.assets.sources import filling
 from pipelines.defs.assets.table import Table
 
-# Each asset stands for the table of its name, and for the lesser tables that are made with it.
+# In the lineage, an asset also stands for the lesser tables that are made with its own.
 _MADE_WITH = {
     "flaws": ("flaw_records", "reviews", "engines", "sla_limits", "accepted"),
     "pin_spans": ("pins", "pinned_builds", "tracks", "members", "memberships", "cohorts", "present_cohorts"),
-    "releases": ("release_verdicts", "fixes"),
+    "releases": ("fixes",),
     "carrier_releases": ("carriers", "cargoes"),
-    "verdicts": ("builds", "upgrades", "stretches"),
+    "verdicts": ("builds", "advice", "stretches"),
 }
 ASSET_OF_TABLE = {
     **{f"core.{table}": [asset] for asset, others in _MADE_WITH.items() for table in (asset, *others)},
@@ -20,14 +20,13 @@ ASSET_OF_TABLE = {
 
 
 def _core(asset: str, deps: list[str], description: str) -> Table:
-    tables = [f"core.{table}" for table in (asset, *_MADE_WITH[asset])]
     return Table(
         asset=asset,
         group="core",
         description=description,
-        relation=tables[0],
+        relation=f"core.{asset}",
         deps=deps,
-        version=lambda now: now.digest_of(tables),
+        version=lambda now: now.digest_of([f"core.{asset}"]),
     )
 
 
