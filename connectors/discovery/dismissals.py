@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from connectors.discovery.sites import UNSURE
 from connectors.discovery.trees import Tree
 from connectors.formats.files import decode
+from models.versions.spelling import UNSURE
 
 FILE_NAME = ".pinlagignore"
 FORM = "PATH NAME VERSION  # REASON"

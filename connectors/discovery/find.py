@@ -16,10 +16,9 @@ from connectors.discovery.subjects import Subject
 from connectors.discovery.trees import Tree
 from connectors.formats.files import decode
 from models.errors import InputError
+from models.fleet.hosts import Host
 from models.scan import Role
 from models.settings.schema import Settings
-
-__all__ = ["Discovery", "Finder", "Found", "discover", "is_searched", "with_dismissals"]
 
 # Any further ones stay unknown.
 _MOST_REFERENCES = 40
@@ -134,9 +133,9 @@ def _with_references_followed(
                     if is_floating(each.value) or by_name[use.subject].may_be_release(each.value):
                         pin = use._replace(path=path, line=file.line_of(each.position), value=each.value)
                         values.setdefault(use, []).append(pin)
-    pins: dict[tuple[str, int | None, str, str, str | None], Found] = {}
+    pins: dict[tuple[str, int | None, str, str, Host | None], Found] = {}
     for pin in (pin for each in found for pin in values.get(each, [each])):
-        key = (pin.path, pin.line, pin.subject, pin.value.removeprefix("v"), pin.distro)
+        key = (pin.path, pin.line, pin.subject, pin.value.removeprefix("v"), pin.host)
         pins[key] = min(pins.get(key, pin), pin, key=lambda each: get_args(Role).index(each.role))
     return list(pins.values())
 

@@ -51,10 +51,11 @@ def pins_listed(path: str, content: bytes, settings: Settings, subjects: Sequenc
             if is_sbom or is_workbook:
                 raise InputError(str(error).removeprefix(f"{copy}: ").replace(str(copy), path)) from None
             return None
-    builds = dict.fromkeys((host.engine, host.version, host.distro) for host in _judged(hosts, settings))
+    builds = {(host.engine, host.version, host.distro, host.seen_with): host for host in _judged(hosts, settings)}
+    role, plain = role_of(path), b"" if is_workbook else content.replace(b"\0", b"")
     found = [
-        Found(path, None if is_workbook else _line_of(version, content), engine, version, role_of(path), distro=distro)
-        for engine, version, distro in builds
+        Found(path, _line_of(host.version, plain), host.engine, host.version, role, host=host)
+        for host in builds.values()
     ]
     return found if found or is_sbom or is_workbook else None
 
@@ -79,16 +80,13 @@ def _inventory_hosts(file: Path, settings: Settings, subjects: Sequence[Subject]
 def _judged(hosts: Sequence[Host], settings: Settings) -> Iterator[Host]:
     """An engine that is seen on a host replaces the default of that host's carrier."""
     seen = {(host.name, host.engine) for host in hosts}
+    defaults = {name: each.engines for name, each in settings.carriers.items() if each.certainty == "default"}
     for host in hosts:
-        carrier = None if host.engine in settings.engines else settings.carriers.get(host.engine)
-        is_default = carrier and carrier.certainty == "default"
-        if not (
-            host.engine == _NO_ENGINE
-            or (carrier and is_default and all((host.name, each) in seen for each in carrier.engines))
-        ):
+        may_be_replaced = host.engine in defaults and host.engine not in settings.engines
+        is_replaced = may_be_replaced and all((host.name, engine) in seen for engine in defaults[host.engine])
+        if host.engine != _NO_ENGINE and not is_replaced:
             yield host
 
 
 def _line_of(version: str, content: bytes) -> int | None:
-    plain = content.replace(b"\0", b"")
-    return plain.count(b"\n", 0, position) + 1 if (position := plain.find(version.encode())) >= 0 else None
+    return content.count(b"\n", 0, position) + 1 if (position := content.find(version.encode())) >= 0 else None

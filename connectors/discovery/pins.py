@@ -10,7 +10,6 @@ from connectors.discovery.prose import is_offer, is_prose, is_sentence
 from connectors.discovery.roles import is_manifest, is_program, is_workflow, role_of
 from connectors.discovery.sites import (
     COMMIT,
-    UNSURE,
     Candidate,
     Site,
     SourceFile,
@@ -20,8 +19,9 @@ from connectors.discovery.sites import (
     words_of,
 )
 from connectors.discovery.subjects import Subject
+from models.fleet.hosts import Host
 from models.scan import Role
-from models.versions.spelling import parse_spelling
+from models.versions.spelling import UNSURE, parse_spelling
 
 # For each place where a name stands, the first form that finds something counts.
 _FORMS = (
@@ -48,8 +48,8 @@ class Found(NamedTuple):
     value: str
     role: Role
     foreign_variable: str | None = None
-    # Of a package that an SBOM or an inventory lists.
-    distro: str | None = None
+    # In an SBOM or an inventory: one of the hosts that have this build.
+    host: Host | None = None
     # The reason, in the role `dismissed`.
     dismissal: str = ""
     # The bare version of a carrier whose engine is installed apart, as in `CONTAINERD_VERSION=2.1.4`.

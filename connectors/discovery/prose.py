@@ -35,7 +35,8 @@ def is_prose(file: SourceFile, position: int) -> bool:
 
 def is_sentence(file: SourceFile, position: int) -> bool:
     """A looser test, for hits whose own form says little."""
-    return len(_LITTLE_WORDS.findall(file.command_around(position))) > 1
+    is_comment = file.line_before(position).lstrip().startswith("# ")  # of a file that a program writes
+    return is_comment or len(_LITTLE_WORDS.findall(file.command_around(position))) > 1
 
 
 def is_offer(file: SourceFile, position: int) -> bool:

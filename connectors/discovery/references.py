@@ -10,9 +10,10 @@ _USES = re.compile(
     rf"\$\{{{_NAME}(?:##?v|/#?v//?|(?:%%?|/)@[^{{}}]*|:?\?[^{{}}]*)?\}}"  # Terraform, ${X#v}, ${X%@*}
     rf"|\$?\{{\{{-? *(?:user +`)?{_NAME}`? *-?\}}\}}"  # workflows, Go templates, Packer
     rf"|(?<![$%{{])#?\{{{_NAME}\}}(?!\}})"  # Python, Ruby, Rust
+    r"""|\$\{\w+\[["']?(\w+)["']?\]\}"""  # a shell's table
 )
 _SETTINGS = re.compile(
-    r"""(?m)^[ \t]{0,40}(?:ENV[ \t]+(\w+)[ \t]+|"(\w+)":[ \t]*|set\((\w+)[ \t]+"""
+    r"""(?m)^[ \t]{0,40}(?:ENV[ \t]+(\w+)[ \t]+|"(\w+)":[ \t]*|set\((\w+)[ \t]+|\w*\[["']?(\w+)["']?\]="""
     r"""|variable[ \t]+"(\w+)"[ \t]*\{[^{}]{0,300}?\bdefault[ \t]*=[ \t]*)(?P<value>"[^"\n]{1,200}"|[\w.+-]+)"""
 )
 _MEMBER = r"(?:v?[0-9]+\.[0-9]|20[0-9]{6})[\w.+~-]*+|latest\b"
@@ -35,7 +36,7 @@ _GENERIC = re.compile(r"_*(?:version|tag|release|rev|revision|commit|latest|bran
 
 def as_shell(expression: str) -> str:
     expression = re.sub(r"^v(?=\$\{\w+[#/]+v)", "", expression)  # v${X#v} puts back what it takes off
-    return _USES.sub(lambda use: f"${{{use[1] or use[2] or use[3]}}}", expression)
+    return _USES.sub(lambda use: f"${{{next(filter(None, use.groups()))}}}", expression)
 
 
 def variables_of(text: str, comments: Comments) -> Variables:

@@ -19,8 +19,6 @@ T = TypeVar("T")
 # How far a rule looks along a line, so that a huge line costs no more than a short one.
 REACH = 300
 IN_FILE_NAME = -1
-# Ends a version that stands beside a name in a form that no rule reads. With it, the value is no version to any judge.
-UNSURE = "?"
 _MOST_SITES, _MOST_EXPRESSIONS = 5000, 200
 
 VERSION = r"(?:[0-9]+:)?(?:(?:release|rust|docker)-)?(?:v?[0-9]+\.[0-9]+|20[0-9]{6}|v[0-9]{2,3}(?![\w.]))[\w.+~-]*"

@@ -116,6 +116,7 @@ def subjects_of(
             as_carrier.images,
             is_library=engine.is_library,
             lineage=releases.get(name),
+            abbreviations=_names(engine.abbreviations, rb"(?=[-_]?(?:ver|tag|rel))"),
             engines=frozenset([name]),
         )
     return list(subjects.values())

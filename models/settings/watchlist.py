@@ -71,6 +71,8 @@ class Engine(Frozen):
     distro_packages: tuple[str, ...] = ()
     binaries: tuple[Name, ...] = ()
     other_names: tuple[str, ...] = ()
+    # How variables shorten its name, for `scan`.
+    abbreviations: tuple[Name, ...] = ()
     is_library: bool = False
     release_line_parts: int = Field(2, ge=1, le=3)
     linked_commits_are_fixes: bool = False

@@ -11,7 +11,7 @@ from models.versions.bounds import Bounds
 from models.versions.history import CommitProof
 from models.versions.lineage import Lineage, Release
 from models.versions.ranges import start_after
-from models.versions.spelling import Spelling, parse_spelling
+from models.versions.spelling import UNSURE, Spelling, parse_spelling
 from models.versions.version import Version, parse_tag, parse_version
 
 # `commit`: upstream's or a fork's history shows where it is. `patched`: it may hold backports that pinlag cannot see.
@@ -38,6 +38,8 @@ def unplaced(why: str) -> Placement:
 
 
 def place(lineage: Lineage, pinned: str, today: date) -> Placement:
+    if pinned.endswith(UNSURE):
+        return unplaced("the version stands beside the name in a form that pinlag does not read")
     if readings := _readings(lineage, pinned):
         return Placement("release", readings[0], f"{pinned} may be any release that it fits", readings)
     return with_stated_release(lineage, pinned, _place(lineage, parse_spelling(pinned), int(f"{today:%Y%m%d}")))

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 
 from models.versions.version import NUMBERS, PREFIX, PSEUDO, STAGE, Version, is_commit, parse_version
 
+# Discovery ends a version with this if it stands beside a name in a form that no rule reads. It is then no version.
+UNSURE = "?"
 _LONGEST = 160
 # `runc version 1.1.12`, `Firecracker v1.13.1`, and what `rpm -q` prints: `runc-1.1.12-5.el8.x86_64`
 _NAMED = re.compile(

@@ -4,17 +4,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from connectors.discovery.find import Found
-from connectors.discovery.sites import UNSURE, is_floating, is_reference
+from connectors.discovery.pins import Found
+from connectors.discovery.sites import is_floating, is_reference
 from models.answers import CheckRow
 from models.flaws.builds import WORST_FIRST
 from models.flaws.components import Component
 from models.flaws.verdicts import EXPOSED
 from models.scan import ScanRow
 from models.settings.policy import Acceptance
-from models.settings.schema import Settings
 from models.versions.placement import Placement
-from models.versions.spelling import parse_spelling
+from models.versions.spelling import UNSURE, parse_spelling
 from models.versions.version import Version
 from warehouse.read.check import Checker
 from warehouse.read.queries import Queries
@@ -32,16 +31,17 @@ class Judged:
     is_beyond_the_data: bool
 
 
-def judge_all(
-    queries: Queries, settings: Settings, found: Sequence[Found], acceptances: Sequence[Acceptance]
-) -> Iterator[Judged]:
+def judge_all(queries: Queries, found: Sequence[Found], acceptances: Sequence[Acceptance]) -> Iterator[Judged]:
     checker = Checker(queries)
     checked = cache(checker.check)
     is_synced = cache(lambda engine: queries.engine(engine).is_synced)
     accepted = _accepted(queries, acceptances)
     for pin in found:
         number = parse_spelling(pin.value).label
-        check = checked(pin.subject, "latest" if is_floating(pin.value) else pin.value, pin.distro)
+        if host := pin.host:
+            check = checked(pin.subject, pin.value, host.distro)
+        else:
+            check = checked(pin.subject, "latest" if is_floating(pin.value) else pin.value)
         is_beyond = number is not None and not check.is_placed and _is_beyond(number, checker.component(pin.subject))
         for engine, placement in check.placements.items():
             rows = [row for row in check.rows if row.engine == engine]
@@ -68,7 +68,7 @@ def judge_all(
                 carrier_upgrade_to=next((row.carrier_upgrade_to for row in exposed if row.carrier_upgrade_to), None),
                 flaws=_names(exposed),
                 reason=pin.dismissal or reason,
-                floating=is_floating(pin.value),
+                floating=is_floating(pin.value) and not pin.host,
                 accepted=_names([row for row in rows if row.verdict in EXPOSED and row.vuln in accepted]),
             )
             yield Judged(row, exposed, unknown, check.data_doubts, number, is_beyond)
@@ -83,7 +83,7 @@ def _why_unknown(pin: Found, is_default: bool, placement: Placement, unknown: li
         return "the version stands beside the name in a form that pinlag does not read"
     if is_reference(pin.value):
         return "its version comes from a variable whose value was not found"
-    if is_floating(pin.value):
+    if is_floating(pin.value) and not pin.host:
         return "it floats, so each build may take another version"
     if placement.version is None:
         return placement.note

@@ -94,11 +94,11 @@ def _scan(queries: Queries, settings: Settings, config: Path | None, request: Re
     # A change cannot dismiss its own pin.
     in_force = {each.target for each in (earlier or discovery).dismissals}
     dismissals = [each for each in discovery.dismissals if each.target in in_force]
-    pins = list(judge_all(queries, settings, with_dismissals(discovery.found, dismissals), acceptances))
+    pins = list(judge_all(queries, with_dismissals(discovery.found, dismissals), acceptances))
     sources = queries.sources().rows
     if earlier:
         newly_unread = {path: why for path, why in discovery.unread.items() if path not in earlier.unread}
-        before = list(judge_all(queries, settings, with_dismissals(earlier.found, earlier.dismissals), acceptances))
+        before = list(judge_all(queries, with_dismissals(earlier.found, earlier.dismissals), acceptances))
         outcome = outcome_beside(before, pins, newly_unread, request.only_escapes)
     else:
         outcome = plain_outcome(pins, discovery.unread, request.only_escapes)

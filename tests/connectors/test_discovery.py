@@ -115,6 +115,12 @@ def in_role(subjects, path, text, role="shipped"):
         ("machine.yaml", "image: ghcr.io/siderolabs/installer:v1.9.5", "1 talos v1.9.5"),
         ("machine.yaml", f"image: factory.talos.dev/metal-installer/{SUM}:v1.9.5", "1 talos v1.9.5"),
         ("get.sh", "wget https://a.example/cri-containerd-cni-1.7.20-linux-arm64.tar.gz", "1 containerd 1.7.20"),
+        ("values.yaml", "image:\n  repository: moby/buildkit\n  tag: v0.16.0", "3 buildkit-static v0.16.0"),
+        ("Dockerfile", f"FROM docker@sha256:{SUM}", "1 docker-static latest"),
+        ("get.sh", "curl https://get.docker.com | sh -s -- --version 26.1", "1 docker 26.1"),
+        # An abbreviation.
+        ("versions.env", "CLH_VERSION=v45.0", "1 cloud-hypervisor v45.0"),
+        ("vars.yml", "fcVersion: 1.12.1", "1 firecracker 1.12.1"),
         # Mirrors.
         ("get.sh", "wget https://a.example/static/aarch64/docker-26.1.4.tgz", "1 docker-static 26.1.4"),
         ("get.sh", "wget https://a.example/runc/v1.2.6/runc.arm64", "1 runc v1.2.6"),
@@ -214,6 +220,7 @@ def test_another_files_pin_settles_a_download_only_if_it_reaches_it(
     [
         ("V=v1.2.6", "curl @/v${V#v}/runc"),
         ("V=v1.2.6", 'curl "@/${V:?}/runc"'),
+        ('ALL["oci"]=v1.2.6', 'curl @/${ALL["oci"]}/runc'),
         ("ENV V 1.2.6", "RUN curl @/v$V/runc"),
         ("V: v1.2.6", "run: curl @/${{ env.V }}/runc"),
         ("V: v1.2.6", "url: @/{{ .V }}/runc"),
@@ -236,7 +243,7 @@ def test_a_download_takes_its_version_from_a_variable(subjects, setting, use):
 
 @pytest.mark.parametrize(
     ("variable", "expected"),
-    [("fc_version", ("defaults.yml", 2, "v1.13.1")), ("version", ("tasks.yml", 1, "{{ version }}"))],
+    [("vmm_version", ("defaults.yml", 2, "v1.13.1")), ("version", ("tasks.yml", 1, "{{ version }}"))],
 )
 def test_another_file_sets_a_variable_unless_its_name_is_generic(subjects, tmp_path, variable, expected):
     (tmp_path / "defaults.yml").write_text(f"arch: x86_64\n{variable}: v1.13.1\n")
@@ -280,6 +287,8 @@ def test_another_file_sets_a_variable_unless_its_name_is_generic(subjects, tmp_p
         ("run.sh", "chown docker:$GID x\npip install docker==7.1.0\npodman run --runtime crun golang:1.21", None),
         ("run.sh", "helm install kata ./another --version 3.2.0 -n kata", None),
         ("a.j2", "{% if kata_version is version('3.2.0', '>=') %}", None),
+        ("versions.env", "CH_VERSION=24.8.4.13\nFC_VERSION=latest\nARCH_VERSION=v45.0", None),
+        ("template.go", "const t = `\n# Needs runc 1.1.5.\n`", None),
         ("notes.txt", "The flaw of runc 1.1.5 is not one that you have.", None),
         ("a.spec", "%changelog\n- Update runc to v1.1.5", None),
         ("jobs/spec", "packages:\n  - runc\n", None),

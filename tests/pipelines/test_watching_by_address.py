@@ -146,7 +146,7 @@ def test_a_form_that_no_rule_reads_is_unknown_beside_a_clean_pin_until_it_is_dis
     app = watch(quiet, {"Dockerfile": pin("v1.0.1", "VMM"), "get.sh": "provide vmm 1.0.0\n"})
     gate = ("status", "--product", "app", "--fail-on", "breach")
     quiet.sync()
-    assert "1 pin unknown" in quiet.run(*gate, status=3).said
+    assert "a form that pinlag does not read" in quiet.run(*gate, status=3).said
 
     app.commit({".pinlagignore": "get.sh vmm 1.0.0  # a licence server of that name\n"})
     quiet.sync()

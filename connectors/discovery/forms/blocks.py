@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from connectors.discovery.forms import words
 from connectors.discovery.forms.assignments import value_at
-from connectors.discovery.sites import UNSURE, VERSION, Candidate, Site, is_floating
+from connectors.discovery.sites import VERSION, Candidate, Site, is_floating
+from models.versions.spelling import UNSURE
 
 _LONGEST_BLOCK, _LONGEST_TABLE, _LONGEST_ENTRY = 60, 400, 15
 _OPENS_BLOCK = re.compile(r"""["']?(?::[ \t]*(?:#.*)?|[ \t]*(?:[:=]>?)?[ \t]*[&\w.]*[ \t]*[{(\[])[ \t]*$""")

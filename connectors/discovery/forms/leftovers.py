@@ -6,14 +6,15 @@ from collections.abc import Iterator
 from connectors.discovery.forms import blocks, words
 from connectors.discovery.prose import is_offer, is_prose, is_sentence
 from connectors.discovery.roles import is_manifest, is_program
-from connectors.discovery.sites import REACH, UNSURE, Candidate, Site, words_of
+from connectors.discovery.sites import REACH, Candidate, Site, words_of
+from models.versions.spelling import UNSURE
 
 _NUMBER = r"(?<![A-Za-z0-9.])(?:v?[0-9]+(?:\.[0-9]+){1,2}(?:-?rc\.?[0-9]+)?|20[0-9]{6})(?![0-9]|\.[0-9])"
 _VARIABLE = r"\$?\{\{[^{}\n]*\}\}|\$\{[^{}\n]*\}|\$\(\w+\)|\$\w+"
 _VERSIONS = re.compile(rf"(?P<variable>{_VARIABLE})|{_NUMBER}")
 _JOINED = re.compile(r"""([A-Za-z][\w.-]*?)(?:[-@]|["']?[ \t]*[:?]?[:=]+>?[ \t]*["']?)v?$""")
 _OF_A_PROJECT = re.compile(r"/(?:releases/download|archive|tags|blob|tree)/v?$")
-_BOUND = re.compile(r"""(?:(?<![=-])[<>]=?|!=|\^|-[lg][te])[ \t"'(]*v?$""")
+_BOUND = re.compile(r"""(?:(?<![=-])[<>]=?|!=|\^|-[lg][te]|\b(?:least|since|before|after)(?: [\w-]+)?)[ \t"'(]*v?$""")
 _COMPARISON = re.compile(r"""["'](?:[<>]=?|[lg][te])["']|(?i:compare)""")
 _MOST_NESTED_LINES, _NEAR_LINES = 12, 2
 
