@@ -123,6 +123,8 @@ def _with_references_followed(
     by_name = {subject.name: subject for subject in subjects}
     values: dict[Found, list[Found]] = {}
     for path, content in tree.read([path for path in paths if role_of(path) != "mention"]) if names else ():
+        if (file_name := path.rpartition("/")[2]) in names:  # a file that holds only the value
+            content = f"{file_name}=".encode() + content
         if not (named := {name for name in names if name.encode() in content}):
             continue
         file = SourceFile(path, decode(content))

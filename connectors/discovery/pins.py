@@ -152,7 +152,9 @@ def _is_credible(site: Site, candidate: Candidate) -> bool:
     if site.is_abbreviated:
         return subject.may_be_release(value)
     if not subject.is_default:
-        return True
+        # `.../provider-talos` is another project, unless its tag is the carrier's own, as `v1.33.5-rke2r1` is.
+        is_namesake = subject.is_carrier and site.left.endswith("/") and words.has_foreign_prefix(site)
+        return not is_namesake or subject.name in value
     is_client = re.search(rf"{re.escape(site.token)}\W{{0,3}}-cli\b", site.file.text)
     if is_client or words.has_foreign_prefix(site) or "tag" in words_of(site.suffix):
         return False

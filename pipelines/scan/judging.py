@@ -39,7 +39,7 @@ def judge_all(queries: Queries, found: Sequence[Found], acceptances: Sequence[Ac
     for pin in found:
         number = parse_spelling(pin.value).label
         if host := pin.host:
-            check = checked(pin.subject, pin.value, host.distro)
+            check = checked(pin.subject, pin.value, host.distro, seen_with=host.seen_with)
         else:
             check = checked(pin.subject, "latest" if is_floating(pin.value) else pin.value)
         is_beyond = number is not None and not check.is_placed and _is_beyond(number, checker.component(pin.subject))

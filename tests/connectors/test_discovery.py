@@ -101,6 +101,7 @@ def in_role(subjects, path, text, role="shipped"):
         ("get.py", 'run("""\nRUNC_VERSION=1.2.6 make\n""")', "2 runc 1.2.6"),
         ("get.go", f'url := fmt.Sprintf("{RUNC}/releases/download/%s/runc", wanted)', "1 runc %s"),
         ("Dockerfile", f'ARG V=v1.2.6@{COMMIT}\nRUN git clone -b "${{V%%@*}}" {RUNC}', "1 runc v1.2.6"),
+        ("get.sh", f'git clone {RUNC}\ncd runc\ngit checkout "$WANTED"', "3 runc $WANTED"),
         # A partial tag, and a tag from a variable.
         ("Dockerfile", "FROM docker:26-dind", "1 docker-static 26-dind"),
         ("Dockerfile", "FROM docker:26.1", "1 docker-static 26.1"),
@@ -203,6 +204,7 @@ def test_a_loop_over_something_unknown_stays_unknown(subjects):
         ("$RUNC_VERSION", "Dockerfile", "ARG RUNC_VERSION=v1.2.6", False),
         ("$RUNC_VERSION", "Dockerfile", "ARG RUNC_VERSION=v1.2.6\nRUN ./get-runc.sh", True),
         ("$RUNC_VERSION", "versions.env", "RUNC_VERSION=v1.2.6", True),
+        ("$RUNC_VERSION", "RUNC_VERSION", "v1.2.6\n", True),
         ("$1", "Makefile", "all:\n\t./get-runc.sh v1.2.6", True),
     ],
 )
@@ -289,6 +291,7 @@ def test_another_file_sets_a_variable_unless_its_name_is_generic(subjects, tmp_p
         ("a.j2", "{% if kata_version is version('3.2.0', '>=') %}", None),
         ("versions.env", "CH_VERSION=24.8.4.13\nFC_VERSION=latest\nARCH_VERSION=v45.0", None),
         ("template.go", "const t = `\n# Needs runc 1.1.5.\n`", None),
+        ("get.sh", "curl https://github.com/acme/provider-talos/releases/download/v0.6.5/all.yaml", None),
         ("notes.txt", "The flaw of runc 1.1.5 is not one that you have.", None),
         ("a.spec", "%changelog\n- Update runc to v1.1.5", None),
         ("jobs/spec", "packages:\n  - runc\n", None),

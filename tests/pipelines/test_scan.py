@@ -275,3 +275,11 @@ def test_a_hit_is_dismissed_with_a_reason_and_not_by_its_own_change(repo, scan):
 
     repo.commit({"my tools/get.sh": "provide runc 1.2.5\n"})
     assert ".pinlagignore:1 dismisses nothing" in scan("--base", "HEAD~", status=3).said
+
+
+def test_a_node_whose_containerd_is_not_its_distributions_is_unknown(repo, scan):
+    info = {"kubeletVersion": "v1.33.5+k0s", "containerRuntimeVersion": "containerd://1.6.20"}
+    node = {"apiVersion": "v1", "kind": "Node", "metadata": {"name": "a"}, "status": {"nodeInfo": info}}
+    repo.commit({"nodes.json": json.dumps({"apiVersion": "v1", "kind": "List", "items": [node]})})
+    (row,) = json.loads(scan("--format", "json", status=3).out)
+    assert picked(row, "carrier", "verdict") == ("k0s", "unknown")

@@ -65,12 +65,19 @@ class Checker:
         self._queries, self._facts = queries, dict[int, Row]()
         self.component = cache(self._read_component)
 
-    def check(self, name: str, version: str, distro: str | None = None, observed: Collection[str] = ()) -> Check:
+    def check(
+        self,
+        name: str,
+        version: str,
+        distro: str | None = None,
+        observed: Collection[str] = (),
+        seen_with: str | None = None,
+    ) -> Check:
         """An engine that is `observed` on the same host replaces a default."""
         queries = self._queries
         carrier = None if queries.find_engine(name) else carriers.carrier_named(queries, name)
         component = self.component(carrier.carrier if carrier else queries.engine(name).engine)
-        build = Build(component.name, version.strip(), distro)
+        build = Build(component.name, version.strip(), distro, seen_with=seen_with)
         placements, rows, doubts, data_doubts, notes = {}, [], [], [], list[str]()
         for engine in (each for each in component.engines if not (each in observed and component.is_default(each))):
             found = assess(self.component(engine), build)

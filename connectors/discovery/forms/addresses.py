@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from connectors.discovery.forms import downloads, words
-from connectors.discovery.forms.assignments import may_be_pin, value_at
+from connectors.discovery.forms.assignments import EXPRESSION, may_be_pin, value_at
 from connectors.discovery.roles import is_program
 from connectors.discovery.sites import (
     REACH,
@@ -89,6 +89,8 @@ def _checked_out(site: Site) -> list[Candidate]:
             break
         if (found := marker.search(line)) and (values := value_at(file, start + found.end())):
             return values
+        if found and is_clone and (given := EXPRESSION.match(line, found.end())) and is_reference(given[0]):
+            return [Candidate(start + found.end(), given[0].strip("\"'"))]
     if not is_clone:
         return _revision_above(site)
     branch = _BRANCH_FLAG.search(command)
