@@ -5,7 +5,7 @@
 #   sh collect.sh [--name NAME] [--root FOLDER]
 #
 #   --name  The host's name in the rows. Default: uname -n.
-#   --root  Where the host's files are mounted, as /host is under `kubectl debug node`. Needs chroot.
+#   --root  Where the host's files are mounted, as /host is under `kubectl debug node`. Needs SYS_CHROOT.
 
 set -u
 export LC_ALL=C
@@ -23,6 +23,18 @@ note() {
 refuse() {
     note "$*"
     exit 2
+}
+
+note_no_version() {
+    if [ -n "$can_run" ]; then note "$1 could not be run or gave no version."; fi
+}
+
+# Whether the host's programs can be run. Having entered the root, chroot exits 127 for a program that is missing.
+check_chroot() {
+    [ -n "$root" ] || return 0
+    command -v chroot >/dev/null || { note "Versions are unknown since there is no chroot here." && return 1; }
+    chroot "$root" /no/such/program 2>/dev/null
+    [ $? -eq 127 ] || { note "Versions are unknown since chroot was refused. It needs root with SYS_CHROOT." && return 1; }
 }
 
 # A path with its links followed inside the root. `readlink -f` would follow an absolute link out of it.
@@ -170,7 +182,7 @@ engine_row() {
         { [ -z "$4" ] || [ "$(release_in "$4")" = "$(release_in "${package#* }")" ]; }; then
         row "$1" "${package#* }" "$distro"
     else
-        [ -n "$4" ] || note "$3 could not be run or gave no version."
+        [ -n "$4" ] || note_no_version "$3"
         row "$1" "${4:-unknown}" ''
     fi
 }
@@ -205,7 +217,7 @@ carrier() {
             package=$(owning_package "$(resolved "$file")")
             ! is_package_of "${package% *}" "$names" || version=${package#* }
         fi
-        [ -n "$version" ] || note "$file could not be run or gave no version."
+        [ -n "$version" ] || note_no_version "$file"
         row "$carrier" "${version:-unknown}" ''
         # NAME#2 would stand apart from the engine that was found, and be judged by its default.
         [ -z "$is_replaced" ] || break
@@ -213,7 +225,7 @@ carrier() {
 }
 
 main() {
-    name=$(uname -n) root='' folders='' rows='' has_timeout=''
+    name=$(uname -n) root='' folders='' rows='' has_timeout='' can_run=''
     while [ $# -gt 0 ]; do
         case $1 in
         --name=* | --root=*) option=${1%%=*} value=${1#*=} && shift ;;
@@ -228,6 +240,7 @@ main() {
     distro=$(this_distro)
 
     echo name,engine,version,distro
+    ! check_chroot || can_run=yes
     add_usual_folders
     look_for_everything
     if [ -z "$rows" ]; then

@@ -108,6 +108,15 @@ def test_a_host_with_nothing_is_imported_as_unknown_even_with_the_notes_mixed_in
     assert {picked(row, "product", "carrier", "version") for row in rows} == {('=a,"b', "unidentified", None)}
 
 
+def test_a_chroot_that_is_refused_is_named_and_the_engine_is_not_blamed(host):
+    host.install("usr/bin/runc", "runc version 1.3.3")
+    assert host.run().stderr == ""
+    (host.tools / "chroot").write_text("#!/bin/sh\necho 'chroot: Operation not permitted' >&2\nexit 125\n")
+    assert host.rows() == [("node", "runc", "unknown", "")]
+    (note,) = host.run().stderr.splitlines()
+    assert "SYS_CHROOT" in note[:80]  # as much as an import shows of a comment
+
+
 @pytest.mark.parametrize("arguments", [["--rot"], ["--name"], ["--root=/no/such/folder"]])
 def test_a_bad_option_prints_no_inventory(host, arguments):
     done = host.run(*arguments)
