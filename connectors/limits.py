@@ -1,6 +1,6 @@
 """Limits on outside input. Each is far above real use, and docs/operations.md lists them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -21,8 +21,16 @@ NESTING = 64
 PAGES = 200
 TABLE_ROWS = 1_048_576  # as in a spreadsheet
 TABLE_CELLS = 25_000_000
+COLUMN_VALUES = 100_000
+UNREAD_LINES = 10_000
+# Of one file that a tool wrote, such as a list of nodes or a run of Ansible.
+REPORTED_HOSTS = 100_000
+REPORTED_PACKAGES = 500_000
+COLOUR_CODES = 2_000_000
+BUILDS = 20_000
 # A file's size alone does not bound what it costs once it is parsed.
 JSON_CONTAINERS = 2_000_000
+JSON_DOCUMENTS = 250_000
 JSON_VALUES = 5_000_000
 RECORD_VALUES = 300_000
 TOML_VALUES = 250_000
@@ -32,8 +40,11 @@ XML_TAGS_AT_ONCE = 500_000
 XML_TAGS = 16_000_000
 MERGED_CELLS = 5_000_000
 SBOM_COMPONENTS = 250_000
+SBOM_PATHS = 500_000
+FIELD_CHARACTERS = 100_000
 SNAPSHOT_LINES = 500_000
 MEASUREMENTS = 100_000
+IMPORTED_RECORDS = 50_000
 MALFORMED_RECORDS = 50_000
 
 
@@ -44,6 +55,18 @@ class LimitError(ValueError):
 def check_count(count: int, limit: int, things: str) -> None:
     if count > limit:
         raise LimitError(f"more than the limit of {limit:,} {things}")
+
+
+def at_most(items: Iterable[T], limit: int, things: str) -> Iterator[T]:
+    for count, item in enumerate(items, start=1):
+        check_count(count, limit, things)
+        yield item
+
+
+def short(field: str) -> str:
+    """For text that is split further, which costs many times its length."""
+    check_count(len(field), FIELD_CHARACTERS, "characters in one field")
+    return field
 
 
 def too_large(limit: int) -> str:

@@ -193,10 +193,14 @@ def _body(
 def _sifted(
     rows: Iterable[tuple[TableRow, str]], is_data: Callable[[TableRow], bool], tell: Callable[[str], None]
 ) -> Iterator[TableRow]:
+    remarks = 0
     for row, remark in rows:
         if not remark:
             yield row
-        elif is_data(row):
+            continue
+        if (remarks := remarks + 1) > limits.UNREAD_LINES:
+            raise InputError(f"{row.place}: more than the limit of {limits.UNREAD_LINES:,} titles and comments")
+        if is_data(row):
             tell(f"{row.place}: read as a row, though it looks like a title or comment: {remark[:80]}")
             yield row
         else:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from connectors import limits
 from connectors.formats.dates import parse_moment
 from connectors.inventory.packages import UNKNOWN, Package, full_version
 from models.fleet.hosts import Host
@@ -44,16 +45,22 @@ def saved_results(document: dict[str, Any], sole_host: Callable[[], str]) -> Ite
     yield from ((name, {}) for name in document.get("stats") or ())
 
 
-def ansible_packages(results: Iterable[Result]) -> Iterator[Package]:
+def ansible_packages(results: Iterable[Result]) -> list[Package]:
+    return list(limits.at_most(_each_package(results), limits.REPORTED_PACKAGES, "packages"))
+
+
+def _each_package(results: Iterable[Result]) -> Iterator[Package]:
     facts_of: dict[str, dict[str, Any]] = {}
     for host, result in results:
         facts_of.setdefault(host, {}).update(result | (result.get("ansible_facts") or {}))
+        limits.check_count(len(facts_of), limits.REPORTED_HOSTS, "hosts")
     for host, facts in facts_of.items():
         system = f"{facts.get('ansible_distribution', '')} {facts.get('ansible_distribution_version', '')}".strip()
         distro = release_name(system) or system or None
         seen = parse_moment((facts.get("ansible_date_time") or facts.get("date_time") or {}).get("iso8601"))
         if not (packages := _packages(facts)):
             yield Package(Host(host, "", UNKNOWN, observed_at=seen))
+        limits.check_count(len(packages), limits.COLUMN_VALUES, "packages of one host")
         for name, builds in packages.items():
             for build in builds:
                 parts = {key: str(build[key]) for key in ("release", "epoch", "source") if build.get(key) is not None}

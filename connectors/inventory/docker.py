@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from connectors import limits
 from connectors.formats.dates import parse_moment
 from connectors.inventory.packages import UNKNOWN, Package, reported_version
 from models.fleet.hosts import Host
@@ -116,7 +117,7 @@ def _in_info(info: dict[str, Any]) -> Iterator[Program]:
     yield Program("containerd" if re.match(r"v?[12]\.[0-9]\b", version) else "docker", version)
     default = info.get("DefaultRuntime") or "runc"
     for name, runtime in ({default: None} | (info.get("Runtimes") or {})).items():
-        features = json.loads(((runtime or {}).get("status") or {}).get(_FEATURES) or "{}")
+        features = json.loads(limits.short(((runtime or {}).get("status") or {}).get(_FEATURES) or "{}"))
         told = {key.rpartition(f".{name}.")[2]: value for key, value in (features.get("annotations") or {}).items()}
         # Whatever its name, this is the commit of the default runtime.
         commit = (info.get("RuncCommit") or {}).get("ID") if name == default else None

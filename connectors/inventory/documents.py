@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -37,12 +37,13 @@ def is_document(head: str) -> bool:
 
 def read_document(text: str, table: TableReader, carriers: Mapping[str, Carrier]) -> list[Host]:
     path = table.path
+    limits.check_count(text.count("\x1b"), limits.COLOUR_CODES, "colour codes")
     text = COLOUR.sub("", text)
     check_json_size(text)
     try:
         if RESULT_LINE.search(text):
-            packages = list(ansible_packages(printed_results(text)))
-        elif all(map(is_osquery, documents := list(_documents(text, table)))):
+            packages = ansible_packages(printed_results(text))
+        elif all(map(is_osquery, documents := _documents(text, table))):
             # osquery prints an empty list where no package fits the query.
             return table.lines(osquery_lines(path, documents)) if any(documents) else table.packages(())
         elif len(documents) == 1 and is_cluster_bom(documents[0]):
@@ -60,14 +61,16 @@ def read_document(text: str, table: TableReader, carriers: Mapping[str, Carrier]
     return table.packages(packages)
 
 
-def _documents(text: str, table: TableReader) -> Iterator[Any]:
+def _documents(text: str, table: TableReader) -> list[Any]:
     decoder = json.JSONDecoder(strict=False, parse_float=str)  # 1.10 keeps its zero
-    position = 0
+    documents, position = [], 0
     while start := _JSON_START.search(text, position):
         _tell_of_other_text(text[position : start.start()], table)
         document, position = decoder.raw_decode(text, start.end())
-        yield limits.within_nesting(document)
+        documents.append(limits.within_nesting(document))
+        limits.check_count(len(documents), limits.JSON_DOCUMENTS, "JSON documents")
     _tell_of_other_text(text[position:], table)
+    return documents
 
 
 def _tell_of_other_text(text: str, table: TableReader) -> None:
@@ -79,7 +82,7 @@ def _tell_of_other_text(text: str, table: TableReader) -> None:
 
 def _packages(documents: list[Any], table: TableReader) -> list[Package]:
     if all(map(is_ansible, documents)):
-        return list(ansible_packages(result for each in documents for result in saved_results(each, table.sole_host)))
+        return ansible_packages(result for each in documents for result in saved_results(each, table.sole_host))
     if not all(map(is_daemon_report, documents)):
         raise _not_known(table.path)
     if len(documents) > 1 and not all(map(host_named_in, documents)):

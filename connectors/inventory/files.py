@@ -8,6 +8,7 @@ from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
+from connectors import limits
 from connectors.formats.files import decode, files_under, modified_at, naming_the_file, read_text
 from connectors.formats.json_stream import open_json
 from connectors.formats.workbook import COMPOUND_FILE, ZIP
@@ -69,6 +70,7 @@ def read_inventory(
         with naming_the_file(path):
             table = TableReader(path, software, options, today, tell, releases, modified_at(path))
             hosts = _hosts(replace(table, expected_host=name) if len(files) > 1 else table, settings)
+            limits.check_count(len({host.version for host in hosts}), limits.BUILDS, "different versions")
         yield path, hosts
 
 

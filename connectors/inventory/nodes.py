@@ -9,6 +9,7 @@ from typing import TextIO
 
 from pydantic import AliasPath, BaseModel, Field, ValidationError
 
+from connectors import limits
 from connectors.formats.dates import parse_moment
 from connectors.formats.files import modified_at
 from connectors.formats.json_stream import json_items
@@ -80,7 +81,7 @@ def read_nodes(
     heartbeats: set[object] = set()
     pool_labels = (options.pool_label, *_POOL_LABELS) if options.pool_label else _POOL_LABELS
     unlabelled = {label: 0 for label in (options.owner_label, options.pool_label) if label}
-    for node in _nodes(file, path):
+    for node in limits.at_most(_nodes(file, path), limits.REPORTED_HOSTS, "nodes"):
         facts = node.facts()
         heartbeats.update(str(each.get("lastHeartbeatTime")) for each in node.conditions or ())
         if facts.get("operatingSystem", facts.get("kubernetes.io/os")) == "windows":

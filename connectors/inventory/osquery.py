@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from connectors import limits
 from connectors.formats.dates import parse_moment
 from connectors.formats.tables import Line, check_table_size, clean
 from models.fleet.hosts import latest
@@ -24,7 +26,8 @@ def osquery_lines(path: Path, documents: list[Any]) -> Iterator[Line]:
         entry for each in documents for entry in (each if isinstance(each, list) else each.get("results", [each]))
     ]
     logged = [entry for entry in entries if not entry.keys().isdisjoint(_LOG_KEYS)]
-    rows = [entry for entry in entries if entry.keys().isdisjoint(_LOG_KEYS)] + list(_replayed(logged))
+    plain = (entry for entry in entries if entry.keys().isdisjoint(_LOG_KEYS))
+    rows = list(limits.at_most(chain(plain, _replayed(logged)), limits.REPORTED_PACKAGES, "packages"))
     headings = list(dict.fromkeys(key for row in rows for key in row))
     check_table_size(str(path), len(rows), len(rows) * len(headings))
     yield Line(str(path), headings)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from connectors.formats.tables import check_table_size
+from connectors import limits
 from connectors.inventory.packages import Package
 from models.fleet.hosts import Host
 
@@ -34,7 +34,7 @@ def is_package_list(head: str) -> bool:
 
 
 def listed_packages(path: Path, text: str, host: str, tell: Callable[[str], None]) -> Iterator[Package]:
-    check_table_size(str(path), text.count("\n"), 0)
+    limits.check_count(text.count("\n"), limits.COLUMN_VALUES, "packages of one host")
     for line in _lines(text):
         if entry := _entry(line):
             status = "not-installed" if entry.groupdict().get("absent") else ""

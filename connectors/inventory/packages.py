@@ -54,7 +54,7 @@ class Software:
 
 def reported_version(printed: str) -> str:
     """The version in what a program prints for `--version`."""
-    words = _OTHER_VERSIONS.sub("", printed.strip().partition("\n")[0]).replace(",", " ").split()
+    words = _OTHER_VERSIONS.sub("", printed[:1000].strip().partition("\n")[0]).replace(",", " ").split()
     return next((word for word in words[1:] or words if re.search(r"[0-9]\.[0-9]", word)), UNKNOWN)
 
 

@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Container, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import parse_qs, quote
@@ -99,7 +99,12 @@ def read_sboms(
 def read_sbom(
     path: Path, engines: Mapping[str, Engine], carriers: Mapping[str, Carrier], name: str | None = None
 ) -> Sbom:
-    with naming_the_file(path), _well_formed(path):
+    with naming_the_file(path):
+        return _read(path, engines, carriers, name)
+
+
+def _read(path: Path, engines: Mapping[str, Engine], carriers: Mapping[str, Carrier], name: str | None) -> Sbom:
+    try:
         document = parse_json(read_text(path), path)
         document = document.get("predicate", document)
         limits.check_count(_count_of_entries(document), limits.SBOM_COMPONENTS, "components")
@@ -107,9 +112,18 @@ def read_sbom(
         if is_cluster_bom(document):
             notes: list[str] = []
             return Sbom("the cluster", cluster_hosts(document, path, carriers, notes.append), [], notes)
-    subject = name or str(subject or path.name.split(".")[0])
-    notes = [] if any(each.label for each in components) else [f"{path} lists no component."]
-    sbom = Sbom(subject, [], [], notes, subject_purl)
+    except (AttributeError, KeyError, TypeError):
+        raise InputError(f"{path}: not a well-formed CycloneDX or SPDX document in JSON") from None
+    sbom = Sbom(name or str(subject or path.name.split(".")[0]), [], [], [], subject_purl)
+    if not any(each.label for each in components):
+        sbom.notes.append(f"{path} lists no component.")
+    _find_hosts(sbom, components, engines, carriers)
+    return sbom
+
+
+def _find_hosts(
+    sbom: Sbom, components: list[_Component], engines: Mapping[str, Engine], carriers: Mapping[str, Carrier]
+) -> None:
     runtimes = {each: _runtimes(sbom, components, each, engine) for each, engine in engines.items()}
     carried = {each: _carrier_versions(sbom, components, each, carrier) for each, carrier in carriers.items()}
     present = (each for each in carriers if carried[each] or runtimes.get(each))
@@ -139,15 +153,6 @@ def read_sbom(
             kinds = {engines[engine].engine_class or engine for engine in carrier.engines}
             taken = {host.name for host in engine_hosts if (engines[host.engine].engine_class or host.engine) in kinds}
             _add_hosts(sbom, each, installed, after=len(taken))
-    return sbom
-
-
-@contextmanager
-def _well_formed(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (AttributeError, KeyError, TypeError):
-        raise InputError(f"{path}: not a well-formed CycloneDX or SPDX document in JSON") from None
 
 
 def _count_of_entries(entry: dict[str, Any]) -> int:
@@ -163,6 +168,7 @@ def _add_hosts(sbom: Sbom, engine: str, installed: Sequence[_Component], after: 
 
 
 def _included(sbom: Sbom, components: list[_Component]) -> list[_Component]:
+    limits.check_count(len(components), limits.BUILDS, "copies of one engine")
     sbom.notes.extend(f"Left out, since the SBOM excludes it: {each.label}" for each in components if each.is_excluded)
     return [each for each in components if not each.is_excluded]
 
@@ -217,14 +223,22 @@ def _contents(document: dict[str, Any]) -> tuple[str | None, list[_Component]]:
     if document.get("bomFormat") == "CycloneDX":
         root = (document.get("metadata") or {}).get("component") or {}
         entries = [root, *(document.get("components") or [])]
-        return root.get("name"), list(_cyclonedx(entries, _main_modules(entries, document.get("dependencies") or [])))
+        return root.get("name"), _kept(_cyclonedx(entries, _main_modules(entries, document.get("dependencies") or [])))
     if "spdxVersion" in document:
         files = (_file(each.get("fileName")) for each in document.get("files") or [])
-        return document.get("name"), [*map(_spdx, document.get("packages") or []), *files]
+        return document.get("name"), _kept(chain(map(_spdx, document.get("packages") or []), files))
     elements = document["@graph"]
     subject = next((each.get("name") for each in elements if each.get("type") == "SpdxDocument"), None)
     packages = [_spdx_3(each) for each in elements if each.get("type") == "software_Package"]
     return subject, packages + [_file(each.get("name")) for each in elements if each.get("type") == "software_File"]
+
+
+def _kept(components: Iterable[_Component]) -> list[_Component]:
+    kept, paths = [], 0
+    for each in components:
+        kept.append(each)
+        limits.check_count(paths := paths + len(each.locations), limits.SBOM_PATHS, "paths")
+    return kept
 
 
 def _subject_purl(document: dict[str, Any]) -> str | None:
@@ -268,7 +282,7 @@ def _cyclonedx(entries: list[dict[str, Any]], built_into: dict[str, list[str]]) 
 
 def _spdx(package: dict[str, Any]) -> _Component:
     purls = (ref["referenceLocator"] for ref in package.get("externalRefs") or [] if ref["referenceType"] == "purl")
-    paths = re.findall(r"/[^\s,]+", package.get("sourceInfo") or "")
+    paths = re.findall(r"/[^\s,]+", limits.short(package.get("sourceInfo") or ""))
     purpose = package.get("primaryPackagePurpose")
     return _component(package.get("name"), package.get("versionInfo"), next(purls, None), purpose, paths)
 
@@ -282,15 +296,16 @@ def _spdx_3(package: dict[str, Any]) -> _Component:
 
 def _component(name: Any, version: Any, purl: str | None, purpose: str | None, paths: list[Any]) -> _Component:
     # Qualifiers are read apart, because the library rejects a whole purl for one malformed qualifier.
-    address, _, qualifiers = (purl or "").partition("#")[0].partition("?")
+    address, _, qualifiers = limits.short(purl or "").partition("#")[0].partition("?")
     package = _package_url(address)
     stated = str(version or (package and package.version) or "")
     distro = "".join(parse_qs(qualifiers).get("distro", []))
     # syft names a scanned file or image by its digest, which is no release of anything.
     is_digest = bool(_DIGEST.fullmatch(stated))
+    limits.check_count(len(paths), limits.SBOM_PATHS, "paths")
     known = "" if is_digest or says_nothing(stated) or stated in ("NOASSERTION", "(devel)") else stated
     return _Component(
-        name=str(name or ""),
+        name=limits.short(str(name or "")),
         version=known,
         purl=_purl_of_version(purl, package, known) if purl and package else None,
         # Read apart too: the type still tells a library from a program where the rest is malformed.
@@ -298,7 +313,7 @@ def _component(name: Any, version: Any, purl: str | None, purpose: str | None, p
         purl_path="/".join(filter(None, (package.namespace, package.name))) if package else "",
         distro=release_name(distro) or distro or None,
         purpose=(purpose or "").lower(),
-        locations=tuple(PurePosixPath("/", each) for each in paths if each),
+        locations=tuple(PurePosixPath("/", limits.short(each)) for each in paths if each),
         is_file=is_digest or (purpose or "").lower() == "file",
     )
 

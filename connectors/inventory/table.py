@@ -4,8 +4,10 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import date, datetime
+from itertools import islice
 from pathlib import Path
 
+from connectors import limits
 from connectors.formats.dates import parse_moment
 from connectors.formats.tables import Columns, Line, TableRow, csv_lines, dates_in, table_rows
 from connectors.formats.workbook import StoredDate, StoredNumber, UncomputedFormula, read_sheets
@@ -21,6 +23,8 @@ Releases = Callable[[str], Collection[str]]
 
 _SUFFIX = re.compile(r"\.(?:json|txt|log|csv|tsv|xlsx|list|out)$", re.IGNORECASE)
 _OF_PACKAGES = re.compile(r"\||\b(?:arch|source|package|software)\b", re.IGNORECASE)
+_SHARED_COLUMNS = ("engine", "package", "version", "owner", "pool", "distro", "os", "source", "status", "release")
+_ROWS_AT_ONCE = 10_000
 _TWO_PARTS = re.compile(r"[0-9]+\.[0-9]+")
 _DECIMAL_COMMA = re.compile(r"[0-9]+,[0-9]+")
 # 1/2/2006, 01.02.2006 or 1-Feb: what a spreadsheet makes of 1.2.6 or 1.2.
@@ -103,7 +107,7 @@ class TableReader:
 
     def _rows(self, lines: Iterable[Line]) -> list[TableRow] | None:
         rows = table_rows(lines, self._columns, lambda row: bool(self._engine(row)), self.tell)
-        return None if rows is None else list(rows)
+        return None if rows is None else _within_limits(rows)
 
     def _no_header(self) -> InputError:
         mapped = "".join(f", and the heading {heading!r}" for heading in self.options.columns.values())
@@ -129,7 +133,7 @@ class TableReader:
         for row in rows:
             _refuse_formulas(row)
         dates = dates_in([row for row in rows if self._engine(row)], "since", self.options.date_order, self.today)
-        packages = [self._package(row, dates) for row in rows if "package" in row.cells]
+        packages = (self._package(row, dates) for row in rows if "package" in row.cells)
         hosts = {
             (h.name, h.engine): (h, "another row") for h in hosts_in(self.path, packages, self.software, self.tell)
         }
@@ -184,8 +188,8 @@ class TableReader:
             return UNKNOWN
         if isinstance(version, StoredNumber) and (readings := _readings(version, self.releases(engine))) != version:
             self.tell(
-                f"{row.place}: {version} may have lost digits, so it is judged as {readings}. "
-                "If it is exact, write it with a v in front"
+                f"{self.path}: {engine} {version} may have lost digits, so it is judged as {readings}. "
+                f"If it is exact, write v{version}"
             )
             return readings
         if _DECIMAL_COMMA.fullmatch(version):  # a spreadsheet took 44.0 for a number
@@ -208,6 +212,18 @@ def _readings(number: str, releases: Collection[str]) -> str:
 
 def file_host(path: Path) -> str:
     return _SUFFIX.sub("", path.name)
+
+
+def _within_limits(rows: Iterator[TableRow]) -> list[TableRow]:
+    """A million rows fit in memory only because they share their values."""
+    kept: list[TableRow] = []
+    values: dict[str, set[str | None]] = {column: set() for column in _SHARED_COLUMNS}
+    while batch := list(islice(rows, _ROWS_AT_ONCE)):
+        kept += batch
+        for column in values.keys() & batch[-1].cells.keys():
+            values[column].update(row.cells.get(column) for row in batch)
+            limits.check_count(len(values[column]), limits.COLUMN_VALUES, f"different values of {column}")
+    return kept
 
 
 def _drained(rows: list[TableRow]) -> Iterator[TableRow]:

@@ -11,7 +11,7 @@ import duckdb
 from connectors import limits
 from connectors.advisories.files import SUFFIXES, records_in
 from connectors.advisories.records import MalformedRecordError, id_of, parse_record, serialized
-from connectors.formats.files import files_under, read_text
+from connectors.formats.files import files_under, naming_the_file, read_text
 from connectors.snapshot import read_snapshot
 from connectors.surface.measurements import Defaults, read_surface
 from models.advisories.attribution import may_concern
@@ -90,10 +90,13 @@ def import_advisories(workspace: Workspace, settings: Settings, files: AdvisoryF
     wanted |= {override.vuln for override in settings.override}
     kept: list[RawRecord] = []
     malformed: dict[str, list[Quarantined]] = {}
-    passed_over: dict[str, set[Path]] = {}
+    # Each other record's file and ids. As one string, the ids of a whole database fit in memory.
+    passed_over: list[tuple[Path, str]] = []
     file_names: set[str] = set()
 
-    def keep(record: object, advisory: Advisory) -> None:
+    def keep(path: Path, record: object, advisory: Advisory) -> None:
+        with naming_the_file(path):
+            limits.check_count(len(kept) + 1, limits.IMPORTED_RECORDS, "records that may concern an engine")
         kept.append(RawRecord(f"{advisory.database}:{advisory.id}", serialized(record)))
 
     def hold_for_review(aside: Quarantined, text: str) -> None:
@@ -107,14 +110,14 @@ def import_advisories(workspace: Workspace, settings: Settings, files: AdvisoryF
             may_concern(advisory, *each) for each in settings.engines.items()
         ):
             wanted |= advisory.ids
-            keep(record, advisory)
+            keep(path, record, advisory)
         else:
-            for each in advisory.ids:
-                passed_over.setdefault(each, set()).add(path)
+            passed_over.append((path, "\n".join(advisory.ids)))
     # A second pass, for records that name no engine but share an id with one that was read after them.
-    for _, record, advisory in AdvisoryFiles(sorted({p for each in wanted for p in passed_over.get(each, ())})):
+    again = {path for path, ids in passed_over if not wanted.isdisjoint(ids.split("\n"))}
+    for path, record, advisory in AdvisoryFiles(sorted(again)):
         if not wanted.isdisjoint(advisory.ids):
-            keep(record, advisory)
+            keep(path, record, advisory)
     with _importing(workspace, settings) as database:
         held = raw.held_batches(database)[IMPORTED].records
         raw.store_records(database, IMPORTED, newer_records(kept, held), utc_now())

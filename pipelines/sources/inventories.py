@@ -39,7 +39,7 @@ def _hosts(fetch: Fetch) -> HostBatch:
     notes += _check_size(fetch, len(hosts))
     # The oldest row counts, so that one export that has stopped is not hidden by the others.
     oldest = min((host.observed_at for host in hosts if host.observed_at), default=None)
-    return HostBatch(hosts=tuple(hosts), notes=tuple(notes), data_through=oldest)
+    return HostBatch(hosts=tuple(hosts), notes=tuple(dict.fromkeys(notes)), data_through=oldest)
 
 
 def _releases(holdings: Holdings, engine: str) -> set[str]:

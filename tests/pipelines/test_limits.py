@@ -4,6 +4,8 @@ import io
 import json
 import resource
 import zipfile
+from datetime import date
+from functools import partial
 
 import openpyxl
 import pytest
@@ -13,8 +15,11 @@ from connectors.formats.json_text import check_json_size
 from connectors.formats.toml_text import parse_toml
 from connectors.formats.workbook import read_sheets
 from connectors.git.extractors import UnreadableFileError, extract
+from connectors.inventory.files import InventoryOptions, read_hosts
+from connectors.inventory.sbom import read_sbom
 from models.errors import InputError
 from models.settings.watchlist import Extractor
+from pipelines.home.settings import load_settings
 
 HEADER = "name,engine,version\n"
 SBOM = '{"bomFormat": "CycloneDX", "components": ['
@@ -107,3 +112,31 @@ def test_what_is_inside_strings_and_comments_does_not_count():
     check_json_size(document)
     with pytest.raises(limits.LimitError):
         check_json_size(document + "{}" * limits.JSON_CONTAINERS)
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "unit", "end"),
+    [
+        ("COLUMN_VALUES", "name,engine,version,owner\n", "h{0},runc,1.2.6,o{0}\n", ""),
+        ("COLUMN_VALUES", "", "p{0}-1-1.noarch\n", ""),
+        ("BUILDS", HEADER, "h{0},runc,1.2.{0}\n", ""),
+        ("UNREAD_LINES", HEADER, "# {0}\n", ""),
+        ("REPORTED_HOSTS", "", "h{0} | SUCCESS\n", ""),
+        ("REPORTED_HOSTS", "", '{{"kind": "Node", "metadata": {{"name": "{0}"}}}}', ""),
+        ("REPORTED_PACKAGES", "[", '{{"name": "p{0}", "version": "1"}},', "{}]"),
+        ("JSON_DOCUMENTS", "", '{{"host": "h{0}", "rows": []}}\n', ""),
+        ("COLOUR_CODES", '{"Server": {}}', "\x1b[{0}m", ""),
+        ("BUILDS", SBOM, '{{"name": "runc", "version": "1.2.{0}"}},', "{}]}"),
+        ("SBOM_PATHS", SBOM, '{{"evidence": {{"occurrences": [{{"location": "{0}"}}]}}}},', "{}]}"),
+        ("FIELD_CHARACTERS", SBOM + '{"purl": "pkg:deb/', "{0}/", '"}]}'),
+    ],
+)
+def test_whatever_multiplies_in_an_inventory_has_a_limit(tmp_path, monkeypatch, name, start, unit, end):
+    monkeypatch.setattr(limits, name, 20)
+    (file := tmp_path / "costly").write_text(start + "".join(map(unit.format, range(21))) + end)
+    settings = load_settings(None)
+    reads = partial(read_hosts, file, settings, InventoryOptions(), date.max, print)
+    if start.startswith(SBOM):
+        reads = partial(read_sbom, file, settings.engines, settings.carriers)
+    with pytest.raises(InputError, match=r"costly.*the limit of 20 "):
+        reads()

@@ -102,7 +102,7 @@ def inventory(
         return read_inventory(inventory_files(path, notes.append), settings, options, today(), notes.append, releases)
 
     inventories = _inventories(paths, name, owner, read)
-    _say_some(notes)
+    _say_some(list(dict.fromkeys(notes)))
     _summarise(workspace, imports.import_inventories(workspace, settings, inventories, replace=replace, tell=_say_some))
 
 
