@@ -5,7 +5,7 @@ import os
 import platform
 import re
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +22,7 @@ _COMMAND_SECONDS = 10
 _DOCKER_DAEMON = "dockerd"
 _NO_VERSION = "it could not be run, or printed no version"
 _NO_DAEMON = "Docker is installed, but its daemon did not answer; it may be stopped, or closed to this user"
+_OTHER_FOLDERS = ("/opt/bin", "/snap/bin", "/snap/docker/current/bin")
 _LIBRARY_FOLDERS = ("/usr/lib", "/usr/lib64", "/usr/local/lib", "/usr/local/lib64", "/opt/homebrew/lib")
 
 
@@ -41,9 +42,14 @@ def find_installations(engines: Mapping[str, Engine], carriers: Mapping[str, Car
     found = []
     # The version and commit of each program that tells both.
     builds = set()
+    # A copy in a carrier's own folder, such as k3s's runc, is judged too. It says nothing of what Docker runs.
+    own_folders = [*_OTHER_FOLDERS, *(folder for carrier in carriers.values() for folder in carrier.folders)]
+    apart: set[str] = set()
     for name, engine in engines.items():
-        programs = (path for binary in engine.programs(name) for path in _programs(binary))
-        for path, printed in {path.resolve(): _output(path, "--version") for path in programs}.items():
+        programs = _programs(engine.programs(name), own_folders)
+        apart |= set(map(str, programs.keys() - _programs(engine.programs(name))))
+        for path, called in programs.items():
+            printed = _output(called, "--version")
             found.append(_installation(name, engine, path, version := reported_version(printed)))
             builds |= {(name, version, commit) for commit in re.findall(r"(?m)^commit: *(\S+)", printed)}
         for path in _libraries(name) if engine.is_library else ():
@@ -59,26 +65,26 @@ def find_installations(engines: Mapping[str, Engine], carriers: Mapping[str, Car
         for each in in_docker or ()
         if each.name in engines and each[:3] not in builds and (each.name, each.build) not in versions
     ]
-    observed = {each.engine for each in found if each.version != "unknown"}
+    observed = {each.engine for each in found if each.version != "unknown" and each.path not in apart}
     for name, carrier in carriers.items():
         # An engine's own version replaces a default, but an exact carrier runs a copy of its own.
         replaced = {each for each in observed & set(carrier.engines) if carrier.routes[each].certainty == "default"}
         if name not in observed and {name, *carrier.engines} & set(engines) - replaced:
-            own = [_carrier_installation(name, carrier, path) for each in carrier.binaries for path in _programs(each)]
+            paths = _programs(carrier.binaries, own_folders).values()
+            own = [_carrier_installation(name, carrier, path) for path in paths]
             # One that is an engine too may have been found above, without its version.
             found = [each for each in found if not (own and each.engine == name)] + own
     return found
 
 
-def _programs(binary: str) -> list[Path]:
-    """Every copy on the PATH, and in the sbin folders that an ordinary user's PATH leaves out."""
+def _programs(binaries: Sequence[str], more_folders: Sequence[str] = ()) -> dict[Path, Path]:
+    """Each copy's real file, and the path to call it by: a program may act on the name of a link."""
     folders = [Path(each) for each in os.get_exec_path() if Path(each).is_absolute()]
+    # An ordinary user's PATH leaves out the sbin folders.
     folders += [folder.with_name("sbin") for folder in folders if folder.name == "bin"]
+    paths = (folder / binary for binary in binaries for folder in (*folders, *map(Path, more_folders)))
     # A copy that only root may run counts too.
-    paths = (folder / binary for folder in folders)
-    files = [path for path in paths if os.path.isfile(path)]  # noqa: PTH113 - never raises
-    # A link keeps its name, since a program may act on the name that it is called by.
-    return list({path.resolve(): path for path in files}.values())
+    return {path.resolve(): path for path in paths if os.path.isfile(path)}  # noqa: PTH113 - never raises
 
 
 def _libraries(name: str) -> list[Path]:
@@ -152,7 +158,7 @@ def _distro() -> str | None:
 def _in_docker() -> list[Program] | None:
     """What the local daemon runs. None if it does not answer."""
     is_remote = not (os.environ.get("DOCKER_HOST") or "unix:").startswith("unix:")
-    if is_remote or not _programs("docker"):
+    if is_remote or not _programs(["docker"]):
         return []
     try:
         return list(programs_in_version(json.loads(_output("docker", "version", "--format", "{{json .}}")))) or None

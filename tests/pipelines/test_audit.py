@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from connectors.inventory.this_host import find_installations
+from pipelines.home.settings import load_settings
 from tests.support.home import picked
 
 
@@ -86,6 +88,17 @@ def test_docker_s_runc_is_another_build_unless_its_commit_is_the_same(shipped, i
     install("docker", json.dumps({"Server": {"Components": [{"Name": "Engine", "Version": "23.0.3"}, runc]}}))
     rows = shipped.rows("audit", "--all", "--vuln", "CVE-2024-21626", "--engine", "runc", status=1)
     assert sorted(picked(row, "version", "verdict") for row in rows) == sorted(builds)
+
+
+def test_a_copy_in_a_carrier_s_folder_is_found_and_does_not_replace_docker_s_default(install, tmp_path):
+    install("dockerd", "Docker version 28.2.2, build 45873be")
+    install("runc", "runc version 1.2.6")
+    (bundled := tmp_path / "bundled").mkdir()
+    (tmp_path / "programs/runc").rename(bundled / "runc")
+    (config := tmp_path / "pinlag.toml").write_text(f'[carriers.k3s]\nfolders = ["{bundled}"]\n')
+    settings = load_settings(config)
+    found = find_installations({"runc": settings.engines["runc"]}, settings.carriers)
+    assert [(each.engine, each.version) for each in found] == [("runc", "1.2.6"), ("docker", "28.2.2")]
 
 
 def test_finding_nothing_is_no_pass(shipped, install):
