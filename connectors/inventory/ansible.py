@@ -20,7 +20,6 @@ RESULT_LINE = re.compile(
     r"|(?:ok|changed|fatal|skipping): \[(?P<played>[^\]\s]+)[^\]\n]*\](?:: [A-Z]+!)?)(?P<has_result> => (?=\{))?",
     re.MULTILINE,
 )
-COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _RESULT_KEYS = ("ansible_facts", "ansible_facts.packages", "unreachable", "failed", "changed")
 
 

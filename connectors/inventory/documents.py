@@ -9,7 +9,6 @@ from typing import Any
 from connectors import limits
 from connectors.formats.json_text import check_json_size
 from connectors.inventory.ansible import (
-    COLOUR,
     RESULT_LINE,
     ansible_packages,
     is_ansible,
@@ -31,14 +30,11 @@ _WARNINGS = re.compile(r"(?:\s*(?:\[[A-Z ]*WARNING\]|WARNING|Cannot connect|```|
 
 
 def is_document(head: str) -> bool:
-    text = COLOUR.sub("", head)
-    return bool(RESULT_LINE.search(text) or _JSON_START.match(_WARNINGS.sub("", text, count=1).lstrip()))
+    return bool(RESULT_LINE.search(head) or _JSON_START.match(_WARNINGS.sub("", head, count=1).lstrip()))
 
 
 def read_document(text: str, table: TableReader, carriers: Mapping[str, Carrier]) -> list[Host]:
     path = table.path
-    limits.check_count(text.count("\x1b"), limits.COLOUR_CODES, "colour codes")
-    text = COLOUR.sub("", text)
     check_json_size(text)
     try:
         if RESULT_LINE.search(text):

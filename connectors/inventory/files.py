@@ -49,7 +49,7 @@ def inventory_files(path: Path, tell: Callable[[str], None]) -> list[Path]:
 def is_inventory(path: Path) -> bool:
     if path.suffix.lower() in (".csv", ".tsv", ".xlsx"):
         return not path.name.startswith("~$")  # Excel's lock on an open workbook
-    head = decode(_head(path))
+    head = _without_colours(decode(_head(path)))
     return bool(_SIGNS.search(head)) or is_package_list(head)
 
 
@@ -96,11 +96,17 @@ def _hosts(table: TableReader, settings: Settings) -> list[Host]:
     text = read_text(path)
     if is_from_kubectl(start := text[:_HEAD_BYTES]):  # from a pipe
         return read_nodes(io.StringIO(text), path, settings.carriers, options, tell)
-    if is_document(start):
-        return read_document(text, table, settings.carriers)
+    if is_document(start := _without_colours(start)):
+        return read_document(_without_colours(text), table, settings.carriers)
     if is_package_list(start):
-        return table.packages(listed_packages(path, text, table.sole_host(), tell))
+        return table.packages(listed_packages(path, _without_colours(text), table.sole_host(), tell))
     return table.csv(text)
+
+
+def _without_colours(text: str) -> str:
+    """As Ansible and `grep --color` write them."""
+    limits.check_count(text.count("\x1b"), limits.COLOUR_CODES, "colour codes")
+    return re.sub(r"\x1b\[[0-9;]*[mK]", "", text)
 
 
 def _head(path: Path) -> bytes:

@@ -163,7 +163,7 @@ bubblewrap-0.9.0-r0 x86_64 {bubblewrap} (LGPL-2.0-or-later) [installed]
     ("text", "expected"),
     [
         (DPKG_LEGEND + DPKG, ["runc 1.1.5+ds1-1"]),
-        (DPKG, ["runc 1.1.5+ds1-1"]),
+        (DPKG.replace("runc", "\x1b[01;31m\x1b[Krunc\x1b[m\x1b[K"), ["runc 1.1.5+ds1-1"]),
         (
             "gpg-pubkey-0a1b2c3d-4e5f6a7b\ncontainerd.io-1.6.28-3.1.el9.x86_64\ncrun-1.14.3-1.el9.aarch64\n",
             ["containerd 1.6.28-3.1.el9", "crun 1.14.3-1.el9"],
