@@ -18,7 +18,8 @@ from warehouse.published import PUBLICATION, DamagedError, attached, migrations,
 # Past the memory limit DuckDB spills to disk.
 _MEMORY_BYTES, _MEMORY_BYTES_PER_HOST = 512_000_000, 250
 # DuckDB 1.x can open it. Each table takes a block or more, so the default of 256 kB makes a small home 28 MB.
-_NEW_FILE = "storage_version 'v1.3.0', block_size 16384"
+# Blocks under 64 kB compress a large fleet badly.
+_NEW_FILE = "storage_version 'v1.3.0', block_size 65536"
 
 
 def store_path(home: Path) -> Path:
