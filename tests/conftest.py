@@ -44,6 +44,7 @@ def sealed_environment(tmp_path_factory):
     git_config.write_text(
         "[user]\nname = Test\nemail = test@example.org\n"
         "[uploadpack]\nallowFilter = true\nallowAnySHA1InWant = true\n"
+        "[maintenance]\nauto = false\n"  # a process after each commit and fetch; newer gits leave it running
         '[url "file:///nonexistent/"]\ninsteadOf = https://\n'
     )
     with pytest.MonkeyPatch.context() as patch:
@@ -102,6 +103,13 @@ def world_after(tmp_path_factory):
 def quiet(world_after):
     """A world past its first sync and summary, with nothing open."""
     return world_after(World.sync)
+
+
+@pytest.fixture
+def unconfigured(quiet, monkeypatch):
+    """The home of `quiet`, as a command sees it that is run from another folder and names no settings."""
+    monkeypatch.chdir(quiet.path)
+    return quiet.with_no_config()
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ import duckdb
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support.home import PINLAG, Home, acceptance, picked
+from tests.support.home import Home, acceptance, picked
 from tests.support.records import LEAK, repository_advisory
 
 FIELDS = {
@@ -142,12 +142,8 @@ def test_a_query_sees_edited_settings_at_once_and_writes_nothing(home):
     assert (home.path / "warehouse.duckdb").read_bytes() == before
 
 
-def test_a_command_from_another_folder_keeps_the_home_s_settings(quiet, tmp_path):
-    (elsewhere := tmp_path / "elsewhere").mkdir()
-    done = subprocess.run(
-        [PINLAG, "sync", "--offline", "--home", quiet.path], cwd=elsewhere, capture_output=True, text=True
-    )
-    assert f"Using {quiet.config}" in done.stderr
+def test_a_command_from_another_folder_keeps_the_home_s_settings(quiet, unconfigured):
+    assert f"Using {quiet.config}" in unconfigured.sync("--offline").err
     assert quiet.row("pins")["product"] == "runner"
 
 

@@ -6,7 +6,6 @@ import subprocess
 
 import pytest
 
-from tests.support.home import PINLAG
 from tests.support.records import GHSA, cpe, day, nvd_record, osv_record, repository_advisory
 
 GATE = ("status", "--fail-on", "breach")
@@ -68,17 +67,11 @@ def test_hosts_of_a_disabled_engine_are_listed_for_review(quiet):
     assert "1 of its hosts are not judged" in quiet.row("reviews")["reason"]
 
 
-def test_a_settings_file_that_has_gone_is_not_replaced_by_the_defaults(quiet, tmp_path):
+def test_a_settings_file_that_has_gone_is_not_replaced_by_the_defaults(quiet, unconfigured):
     quiet.config.unlink()
     fleet = quiet.write("fleet.csv", f"{HEADER}a,runc,1.2.6,\n")
-
-    def run(*arguments):
-        command = [PINLAG, "--home", quiet.path, *arguments]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120)
-
-    refused = run("import", "inventory", fleet)
-    assert (refused.returncode, "settings file has gone" in refused.stderr) == (2, True)
-    assert "runner" in run("pins").stdout
+    assert "settings file has gone" in unconfigured.run("import", "inventory", fleet, status=2).err
+    assert "runner" in unconfigured.run("pins").out
 
 
 def test_a_record_whose_only_range_is_not_read_clears_nothing(quiet):

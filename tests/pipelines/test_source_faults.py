@@ -5,7 +5,10 @@ import socket
 
 import pytest
 
+from pipelines.home.paths import Workspace
+from pipelines.home.refresh import fetch, rebuild
 from pipelines.home.settings import load_settings
+from pipelines.sources.registry import KINDS
 from tests.support.records import (
     CVE,
     distro_record,
@@ -42,6 +45,7 @@ def sync_two_pages_of_everything(world):
     services.releases = [{"tag_name": f"v1.0.{n}", "published_at": moment(50)} for n in range(3)]
     services.epss = {CVE: "0.5"}
     world.sync()
+    world.answers = world.rows("exposures"), sources(world)
 
 
 @pytest.fixture
@@ -56,7 +60,7 @@ def sources(world):
 @pytest.mark.parametrize("fault", FAULTS)
 def test_old_data_and_the_watermark_stay_and_the_failure_is_shown(stocked, fault):
     world, services = stocked, stocked.services
-    exposures, before = world.rows("exposures"), sources(world)
+    exposures, before = world.answers
     services.repository[0]["severity"] = "low"  # on page 1, so that half an answer would show
     services.faults = dict.fromkeys(EMPTY_ANSWERS, lambda request: FAULTS[fault](request, services))
     world.configure(sources="timeout_seconds = 1" if fault == "time-out" else "")
@@ -71,7 +75,10 @@ def test_old_data_and_the_watermark_stay_and_the_failure_is_shown(stocked, fault
             assert row["state"] == "fresh"
     world.run("check", "vmm", "1.0.1", status=3)
     services.faults.clear()
-    world.sync()
+    services.repository[0]["severity"] = "high"  # so that there is nothing to rebuild
+    workspace, settings = Workspace(world.path, world.config), load_settings(world.config)
+    fetch(workspace, settings, KINDS, lambda _: None)
+    rebuild(workspace, settings)
     world.run("check", "vmm", "1.0.1", status=0)
 
 
@@ -111,7 +118,7 @@ def test_with_no_network_every_source_fails_and_the_snapshot_answers(home):
         address = f"http://127.0.0.1:{closed.getsockname()[1]}"
         urls = "".join(f'{name} = "{address}"\n' for name in load_settings(None).sources.addresses)
         home.config.write_text(f'[sources]\n{urls}bulletins = ["{address}"]\nretry_seconds = 0\n')
-        said = home.run_apart("sync", status=3).said
+        said = home.sync(status=3).said
     assert "cannot connect" in said
     assert "arrakis: cloud-hypervisor 44.0" in said
 

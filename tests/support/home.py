@@ -42,8 +42,15 @@ class Home:
         (folder := self.folder / "air-gapped").mkdir()
         return Home(folder, self.config.read_text())
 
+    def with_no_config(self):
+        """The same home, for commands that name no settings. Run them from a folder that has none."""
+        home = Home(self.folder, settings=None)
+        home.config = None
+        return home
+
     def command(self, *arguments):
-        return [PINLAG, "--home", str(self.path), "--config", str(self.config), *map(str, arguments)]
+        config = ["--config", str(self.config)] if self.config else []
+        return [PINLAG, "--home", str(self.path), *config, *map(str, arguments)]
 
     def run(self, *arguments, status=0):
         out, err, code = io.StringIO(), io.StringIO(), 0

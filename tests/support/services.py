@@ -48,7 +48,7 @@ class Services:
         self.faults = {}
         self.requests, self.accepted = [], []
         self.closing = threading.Event()
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.services = self
         self._server.handle_error = lambda *_: None
         self.address = f"http://127.0.0.1:{self._server.server_port}"
@@ -129,6 +129,11 @@ class Services:
             for n, (title, text) in enumerate(self.bulletins)
         )
         return 200, {}, EMPTY_FEED.replace("</channel>", f"{items}</channel>")
+
+
+class _Server(ThreadingHTTPServer):
+    # A sync connects from more than the usual five threads at once, and a dropped connection waits a second or more.
+    request_queue_size = 64
 
 
 class _Handler(BaseHTTPRequestHandler):

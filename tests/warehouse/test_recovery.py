@@ -12,7 +12,7 @@ from models.digests import digest
 from models.errors import InputError
 from tests.released import observe
 from tests.released.releases import RELEASES
-from tests.support.home import PINLAG, Home
+from tests.support.home import Home
 from tests.support.records import repository_advisory
 from tests.support.world import NO_ENGINES
 from warehouse.files import Files
@@ -91,15 +91,6 @@ def copy_back(files):
     shutil.copyfile(files.home.parent / "backup", files.published)
 
 
-@pytest.fixture
-def unconfigured(quiet, monkeypatch):
-    """The same home, for commands that name no settings."""
-    monkeypatch.chdir(quiet.path)
-    home = Home(quiet.folder, settings=None)
-    home.command = lambda *arguments: [PINLAG, "--home", str(quiet.path), *map(str, arguments)]
-    return home
-
-
 @pytest.mark.parametrize("harm", [Path.unlink, emptied])
 def test_without_the_published_file_the_store_gives_the_settings_and_the_fleet(quiet, unconfigured, harm):
     quiet.inventory(HOST)
@@ -114,11 +105,11 @@ def test_without_the_published_file_the_store_gives_the_settings_and_the_fleet(q
 
 
 def test_damage_that_only_a_query_meets_is_named_with_its_remedy(quiet):
-    quiet.inventory("name,engine,version\n" + "".join(f"{digest(str(n), 32)},vmm,1.0.0\n" for n in range(600)))
+    quiet.inventory("name,engine,version\n" + "".join(f"{digest(str(n), 32)},vmm,1.0.0\n" for n in range(2500)))
     rotten(quiet.path / "warehouse.duckdb", "core.pins")
     assert "`pinlag sync` publishes it again" in quiet.run("pins", status=2).said
     quiet.sync()
-    assert len(quiet.rows("pins")) == 601
+    assert len(quiet.rows("pins")) == 2501
 
 
 def test_a_restore_is_published_at_once_alerted_once_and_can_be_undone(quiet, tmp_path):
