@@ -72,6 +72,7 @@ def read_inventory(
             hosts = _hosts(replace(table, expected_host=name) if len(files) > 1 else table, settings)
             limits.check_count(len({host.version for host in hosts}), limits.BUILDS, "different versions")
         yield path, hosts
+    software.tell_of_left_out(files[0] if len(files) == 1 else f"{len(files):,} files", tell)
 
 
 def read_hosts(
@@ -82,7 +83,8 @@ def read_hosts(
     tell: Callable[[str], None],
     releases: Releases = lambda engine: (),
 ) -> list[Host]:
-    return next(read_inventory([path], settings, options, today, tell, releases))[1]
+    [(_, hosts)] = read_inventory([path], settings, options, today, tell, releases)
+    return hosts
 
 
 def _hosts(table: TableReader, settings: Settings) -> list[Host]:

@@ -40,6 +40,7 @@ class Software:
         self.defaults = {name for name, carrier in settings.carriers.items() if carrier.certainty == "default"}
         self.by_name = engines_and_carriers_by_name(settings.engines, settings.carriers)
         self._of_package: dict[str, str | None] = {}
+        self.left_out: Counter[str] = Counter()
 
     def named(self, text: str) -> str | None:
         return self.by_name.get(text) or self.by_name.get(plain(normalize("NFKC", text)))
@@ -50,6 +51,12 @@ class Software:
             packaged = (name for name, engine in self._engines.items() if is_package_of(bare, name, engine))
             self._of_package[package] = self.named(bare) or next(packaged, None)
         return self._of_package[package]
+
+    def tell_of_left_out(self, place: object, tell: Callable[[str], None]) -> None:
+        if total := self.left_out.total():
+            tell(
+                f"{place}: left out {total:,} of the packages, as neither engine nor carrier: {_some([*self.left_out])}"
+            )
 
 
 def reported_version(printed: str) -> str:
@@ -73,7 +80,6 @@ def hosts_in(path: Path, packages: Iterable[Package], software: Software, tell: 
     found: dict[str, list[tuple[Host, bool]]] = {}
     first_rows: dict[str, Host] = {}
     silent: dict[str, None] = {}
-    left_out: Counter[str] = Counter()
     for host, source, status in packages:
         first_rows.setdefault(host.name, host)
         is_program = not _LIBRARY_SOURCE.search(source) and not _REMOVED.search(status)
@@ -83,12 +89,9 @@ def hosts_in(path: Path, packages: Iterable[Package], software: Software, tell: 
             is_copy = not software.named(host.engine.partition(":")[0])
             found.setdefault(host.name, []).append((replace(host, engine=engine), is_copy))
         else:
-            left_out[host.engine] += 1
+            software.left_out[host.engine] += 1
     if silent:
         tell(f"{path}: imported as unknown, since they did not answer or name what they run: {_some(list(silent))}")
-    if left_out:
-        names = _some(list(left_out))
-        tell(f"{path}: left out {left_out.total():,} of the packages, as neither engine nor carrier: {names}")
     if without := [name for name in first_rows if name not in found and name not in silent]:
         tell(
             f"{path}: no engine is listed for {len(without):,} of {len(first_rows):,} hosts, which are imported as "

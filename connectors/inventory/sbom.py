@@ -117,8 +117,18 @@ def _read(path: Path, engines: Mapping[str, Engine], carriers: Mapping[str, Carr
     sbom = Sbom(name or str(subject or path.name.split(".")[0]), [], [], [], subject_purl)
     if not any(each.label for each in components):
         sbom.notes.append(f"{path} lists no component.")
-    _find_hosts(sbom, components, engines, carriers)
+    # A quick search rules out nearly all of the components.
+    is_mentioned = _any_name(engines, carriers).search
+    candidates = [each for each in components if is_mentioned(plain(each.name + each.purl_path))]
+    _find_hosts(sbom, candidates, engines, carriers)
     return sbom
+
+
+def _any_name(engines: Mapping[str, Engine], carriers: Mapping[str, Carrier]) -> re.Pattern[str]:
+    names = {each for name, carrier in carriers.items() for each in carrier_names(name, carrier)}
+    for name, engine in engines.items():
+        names |= {*all_names(name, engine), *map(plain, (*engine.slugs, *(each.name for each in engine.packages)))}
+    return re.compile("|".join(sorted(names)))
 
 
 def _find_hosts(

@@ -241,8 +241,8 @@ def test_a_list_of_packages_keeps_engines_and_carriers_and_counts_the_rest(read,
         "c unidentified unknown",
         "d microk8s 1.30",
     ]
-    assert "left out 9 of the packages" in told[0]
-    assert "2 of 4 hosts, which are imported as unknown: b, c." in told[-1]
+    assert "left out 9 of the packages" in told[-1]
+    assert "2 of 4 hosts, which are imported as unknown: b, c." in told[0]
 
 
 def test_osquery_on_one_host(read):
