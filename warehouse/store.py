@@ -22,10 +22,6 @@ _MEMORY_BYTES, _MEMORY_BYTES_PER_HOST = 512_000_000, 250
 _NEW_FILE = "storage_version 'v1.3.0', block_size 65536"
 
 
-def store_path(home: Path) -> Path:
-    return Files(home).store
-
-
 @contextmanager
 def writing(home: Path, *, publish: bool = True, on_wait: Callable[[], None] | None = None) -> Iterator[Database]:
     files, publication = Files(home), uuid4().hex

@@ -6,6 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from pipelines.home.paths import Workspace
+from pipelines.home.privacy import make_private
 from pipelines.home.refresh import say_waiting, updating
 from pipelines.home.settings import load_settings
 from warehouse.events import Event, store_events
@@ -17,6 +18,7 @@ from warehouse.store import copy_with_log, locked
 def restore(workspace: Workspace, backup: Path) -> str:
     """Returns what was done. The home changes only once the backup has been read whole, migrated and rebuilt."""
     files = Files(workspace.home)
+    make_private(workspace.home)
     with ExitStack() as cleanup:
         # A sync that is fetching or delivering would otherwise record its results in the wrong warehouse.
         for lock in (files.fetch_lock, files.delivery_lock, files.lock):

@@ -161,6 +161,13 @@ def test_a_backup_that_is_not_whole_is_named_and_changes_nothing(files, restore,
     assert contents(files.home) == before
 
 
+def test_a_restore_into_a_new_home_replaces_nothing_and_keeps_other_users_out(files):
+    (folder := files.home.parent / "new").mkdir()
+    home = Home(folder, NO_ENGINES)
+    assert "kept in" not in home.run("restore", files.published).said
+    assert (value_in(Files(home.path).published), home.path.stat().st_mode & 0o077) == ("second", 0)
+
+
 def test_a_file_that_is_copied_back_is_not_published_over(files, restore):
     copy_back(files)
     before = contents(files.home)
