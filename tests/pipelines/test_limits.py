@@ -20,6 +20,7 @@ from connectors.inventory.sbom import read_sbom
 from models.errors import InputError
 from models.settings.watchlist import Extractor
 from pipelines.home.settings import load_settings
+from tests.support.kills import Forked, cap_memory_and_time
 
 HEADER = "name,engine,version\n"
 SBOM = '{"bomFormat": "CycloneDX", "components": ['
@@ -49,8 +50,9 @@ def capped():
 )
 def test_an_import_is_refused_with_the_file_and_the_limit(home, kind, start, unit, times, end, limit):
     file = home.write("costly", start + unit * times + end)
-    said = home.run_apart("import", kind, file, status=2, preexec_fn=capped).err
+    status, said = Forked(home, "import", kind, file, prepare=cap_memory_and_time).finish()
     file.unlink()
+    assert status == 2
     assert said.startswith(f"pinlag: {file}")
     assert f"the limit of {limit}" in said
 

@@ -57,7 +57,8 @@ class GitHosts:
         (config := self.root / "gitconfig").write_text(
             "[user]\nname = Test\nemail = test@example.org\n"
             "[uploadpack]\nallowFilter = true\nallowAnySHA1InWant = true\n"
-            f"[http]\nproxy = {self.address}\nsslCAInfo = {self.certificate}\n{extra}"
+            f"[http]\nproxy = {self.address}\nsslCAInfo = {self.certificate}\n"
+            f"sslCAPath = {self.root}\n{extra}"  # loading the system's certificates would take most of a test's time
         )
         monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(config))
 

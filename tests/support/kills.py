@@ -58,6 +58,12 @@ def _run(command, environment, stderr, prepare):
     main()
 
 
+def cap_memory_and_time():
+    """A `prepare`. The cap is on data, since the address space is already that of all imports."""
+    resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
+    resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+
+
 def room_for(size):
     """A `prepare` after which no file can grow past that size."""
     return partial(_limit_files, size)

@@ -1,7 +1,6 @@
 """The warehouse under faults, with real processes."""
 
 import os
-import resource
 import shutil
 import signal
 import subprocess
@@ -15,7 +14,7 @@ import pytest
 
 from connectors import limits
 from connectors.snapshot import FORMAT
-from tests.support.kills import Forked, room_for, run_killed
+from tests.support.kills import Forked, cap_memory_and_time, room_for, run_killed
 from tests.support.records import GHSA, OTHER_GHSA, repository_advisory
 from warehouse import published, store
 
@@ -211,15 +210,10 @@ def test_an_analyst_s_time_zone_moves_no_date(shipped):
         assert exposures("Pacific/Kiritimati") == exposures("Pacific/Pago_Pago") != []
 
 
-def capped():
-    resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
-    resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
-
-
 @pytest.mark.parametrize("kind", ["advisories", "inventory", "sbom", "surface", "snapshot"])
 def test_files_past_the_limits_are_refused_under_a_cap_on_memory_and_time(home, kind):
     huge, deep = home.write("huge.json", ""), home.write("deep.json", "[" * 3_000_000)
     os.truncate(huge, limits.STREAMED_FILE_BYTES + 1)
     for file, cause in ((huge, "huge.json: larger than the limit"), (deep, "deep.json")):
-        status, said = Forked(home, "import", kind, file, prepare=capped).finish()
+        status, said = Forked(home, "import", kind, file, prepare=cap_memory_and_time).finish()
         assert (status, cause in said) == (2, True)
