@@ -1,4 +1,6 @@
-"""How large Dagster's history is after a year under `serve`, extrapolated from a few minutes of real runs.
+"""How large Dagster's history is after a year under `serve`, extrapolated from a few real runs.
+
+It takes the worst case, in which every run draws the page of every view.
 
 A year's size is the sum of:
 - the most runs that the thinning keeps at any time of a year of the shipped schedules, times the size of a run;
@@ -22,9 +24,7 @@ from harness import Bench, cost_of, report
 
 from pipelines.defs.history import Run, local_instance, remove_run, runs_to_keep
 
-HOSTS, RUNS = 10_000, 6
-# Each minute one of the three jobs.
-SCHEDULES = '[schedules]\nadvisories = "0-59/3 * * * *"\ngit = "1-59/3 * * * *"\nsla = "2-59/3 * * * *"\n'
+HOSTS, RUNS = 10_000, 4
 # Two sensors tick each minute and one four times an hour. Their skipped ticks are kept for 7 days.
 SENSOR_TICKS = 7 * 24 * (2 * 60 + 4)
 _GIVE_UP_SECONDS = 1800
@@ -34,11 +34,13 @@ def history(bench: Bench) -> None:
     home = bench.copy_of("base", "history")
     cost_of(bench.pinlag(home, "import", "inventory", bench.inventory(bench.random.choices(bench.tags, k=HOSTS))))
     folder = bench.folder / home / "dagster"
-    # The first runs also store each job's definition, and each asset's latest result.
-    _serve(bench, home, runs=4)
+    # The first run also stores the job's definition, and each asset's latest result.
+    _serve_until_a_tick(bench, home)
     _remove_runs(folder)
     before = _megabytes(folder)
-    _serve(bench, home, runs=RUNS)
+    for number in range(RUNS):
+        (settings := bench.folder / "edited.toml").write_text(f"# Edit {number} draws the pages again.")
+        cost_of(bench.pinlag(home, "--config", settings, "sync", "--offline"))
     with_runs = _megabytes(folder)
     runs = _remove_runs(folder)
     after = _megabytes(folder)
@@ -53,21 +55,19 @@ def history(bench: Bench) -> None:
     report(f"a year of Dagster's history, {HOSTS:,} hosts", size, 500, "MB", detail)
 
 
-def _serve(bench: Bench, home: str, runs: int) -> None:
-    """Until so many runs have succeeded."""
-    (settings := bench.folder / "each-minute.toml").write_text(SCHEDULES)
+def _serve_until_a_tick(bench: Bench, home: str) -> None:
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    command = bench.pinlag(home, "--config", settings, "serve", "--offline", "--port", str(port))
+    command = bench.pinlag(home, "serve", "--offline", "--port", str(port))
     deadline = time.monotonic() + _GIVE_UP_SECONDS
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         try:
             if not (process.stdout and process.stdout.readline()):
                 sys.exit("pinlag serve did not start")
-            with dg.DagsterInstance.from_config(str(bench.folder / home / "dagster")) as instance:
-                while instance.get_runs_count(dg.RunsFilter(statuses=[dg.DagsterRunStatus.SUCCESS])) < runs:
+            with closing(sqlite3.connect(bench.folder / home / "dagster/schedules/schedules.db")) as ticks:
+                while not ticks.execute("select 1 from job_ticks where status = 'SKIPPED'").fetchall():
                     if process.poll() is not None or time.monotonic() > deadline:
-                        sys.exit(f"pinlag serve did not finish {runs} runs")
+                        sys.exit("no sensor of pinlag serve ticked")
                     time.sleep(1)
         finally:
             process.terminate()
@@ -106,7 +106,7 @@ def _year_of_runs() -> Iterator[Run]:
         created_at = datetime(2027, 1, 1, tzinfo=UTC) + timedelta(hours=hour)
         status = dg.DagsterRunStatus.SUCCESS if hour % 50 else dg.DagsterRunStatus.FAILURE
         due = (job for job, hours in hours_between.items() if hour % hours == 0)
-        yield from (Run(f"{job}-{hour}", job, created_at, status) for job in due)
+        yield from (Run(f"{job}-{hour}", job, created_at, status, has_pages=True) for job in due)
 
 
 def _most_kept(year: list[Run]) -> int:

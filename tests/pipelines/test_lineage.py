@@ -37,10 +37,10 @@ def test_a_view_depends_on_the_assets_of_every_table_that_duckdb_scans_for_it(sh
     with read_only(Workspace(shipped.path).published) as database:
         for view in VIEWS:
             read = views.tables_in(f"from {view.relation}")
-            assert read <= {*core.ASSET_OF_TABLE, "core.sources"}, "name each new table in defs/assets/core.py"
+            assert [table for table in read if core.assets_behind(table) is None] == []
             (plan,) = database.rows(f"explain (format json) from {view.relation}")
             scanned = set(re.findall(r'"Table": "warehouse\.(\w+\.\w+)"', plan["explain_value"].replace('\\"', "")))
-            upstream = {asset for table in scanned for asset in core.ASSET_OF_TABLE.get(table, ())}
+            upstream = {asset for table in scanned for asset in core.assets_behind(table) or ()} - {view.asset}
             assert (view.asset, upstream - {*view.deps}) == (view.asset, set())
             assert scanned or view.asset == "leads"  # the snapshot has none, so DuckDB plans no scan
     assert TABLES["cadence"].deps == ["flaws", "releases"]

@@ -2,7 +2,6 @@
 
 import re
 import signal
-from urllib.parse import urljoin
 
 from playwright.sync_api import expect
 
@@ -19,7 +18,16 @@ FLEET = "".join(
         f"odd-1,runc,1.3.3,{HOSTILE_OWNER},\n",
     ]
 )
-PAGES = ("actions", "changes", "compliance", "exposures", "posture", "cadence", "alerts")
+# Each with an entry that the page before it lacks.
+PAGES = {
+    "actions": "see also",
+    "changes": "all changes",
+    "compliance": "all figures",
+    "exposures": "open_breaches",
+    "posture": "axes",
+    "cadence": "cadence",
+    "alerts": "raised",
+}
 # Each element around the table of results that it is wider than.
 CLIPPED = """table => {
     const found = [];
@@ -36,6 +44,14 @@ def without(product):
 def entry(page, label):
     """The cell that holds one of an asset's results."""
     return page.get_by_role("cell", name=label, exact=True).locator("xpath=following-sibling::td[1]")
+
+
+def go(page, address):
+    """Within the application, since loading it again takes seconds."""
+    page.keyboard.press("Escape")
+    page.evaluate("to => { history.pushState(null, '', to); dispatchEvent(new PopStateEvent('popstate')) }", address)
+    expect(page).to_have_title(re.compile(address.partition("?")[0]))
+    expect(page.get_by_role("dialog")).to_have_count(0)
 
 
 def opened(page, label):
@@ -73,15 +89,15 @@ def a_pin_links_to_its_commit(page, home):
 def the_trend_is_drawn_and_plotted(page, _):
     page.get_by_role("link", name="The trend").click()
     expect(opened(page, "trend").get_by_role("img", name="Trend")).not_to_have_js_property("naturalWidth", 0)
-    page.goto(urljoin(page.url, "actions?view=overview"))
+    go(page, "actions?view=overview")
     page.get_by_role("button", name="Plots").click()
     expect(page.locator("canvas")).to_have_count(4)  # open, escapes, breaches, and the number of actions
 
 
 def no_page_is_clipped_or_loads_outside_text(page, _):
-    for asset in PAGES:
-        page.goto(urljoin(page.url, f"{asset}?view=events"))
-        results = entry(page, "dagster/row_count").locator("xpath=ancestor::table[1]")
+    for asset, first in PAGES.items():
+        go(page, f"{asset}?view=events")
+        results = entry(page, first).locator("xpath=ancestor::table[1]")
         results.wait_for()
         unrendered = results.locator("xpath=tbody/tr/td[2][not(normalize-space())]")
         expect(unrendered).to_have_count(0)
@@ -91,7 +107,7 @@ def no_page_is_clipped_or_loads_outside_text(page, _):
 
 def materialize_works_after_a_product_is_added_and_another_disabled(page, home):
     home.config.write_text(without("kata"))
-    page.goto(urljoin(page.url, "exposures?view=checks"))
+    go(page, "exposures?view=checks")
     page.get_by_role("button", name="Materialize").click()
     page.get_by_text("sla_of_inventories").first.click()
     breach = page.get_by_text("arrakis, cloud-hypervisor 44.0, is affected by")
@@ -108,6 +124,7 @@ def test_what_people_do_in_the_ui(home, browser, subtests):
     expect.set_options(timeout=30_000)
     log = home.folder / "stderr"
     with log.open("w") as stderr, serving(home, "--offline", ended_by=signal.SIGINT, stderr=stderr) as address:
+        browser.goto(address)
         for visit in (
             the_actions_are_under_the_stale_sources,
             a_team_reaches_just_its_hosts,
@@ -118,6 +135,6 @@ def test_what_people_do_in_the_ui(home, browser, subtests):
             materialize_works_after_a_product_is_added_and_another_disabled,  # last, since it changes the settings
         ):
             with subtests.test(visit.__name__):
-                browser.goto(address)
+                go(browser, "actions?view=events")
                 visit(browser, home)
         assert log.read_text() == "Starting Dagster...\n"

@@ -11,12 +11,16 @@ _MADE_WITH = {
     "carrier_releases": ("carriers", "cargoes"),
     "verdicts": ("builds", "advice", "stretches"),
 }
-ASSET_OF_TABLE = {
-    **{f"core.{table}": [asset] for asset, others in _MADE_WITH.items() for table in (asset, *others)},
-    **{f"core.{table}": filling(table) for table in ("leads", "measurements")},
-    # These hold only settings.
-    **{f"core.{table}": [] for table in ("build", "products", "terms", "thresholds")},
-}
+_OF_SETTINGS = ("core.build", "core.products", "core.terms", "core.thresholds")
+
+
+def assets_behind(table: str) -> list[str] | None:
+    """None for a table that is not known here, which a test refuses."""
+    if table in _OF_SETTINGS:
+        return []
+    name = table.partition(".")[2]
+    made = [asset for asset, others in _MADE_WITH.items() if name in (asset, *others)]
+    return ["source_ages"] if name == "sources" else made or filling(name) or None
 
 
 def _core(asset: str, deps: list[str], description: str) -> Table:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from functools import cache
 
 from models.digests import digest
-from pipelines.defs.assets.core import ASSET_OF_TABLE
+from pipelines.defs.assets.core import assets_behind
 from pipelines.defs.assets.table import Page, Published, Table
 from pipelines.sources.registry import KINDS
 from warehouse.database import SQL_FOLDER
@@ -22,11 +22,11 @@ def view(*, shows_only: Collection[str] = (), checks: Mapping[str, str] | None =
         asset = draw.__name__
         name = _VIEW_OF.get(asset, asset)
         own = tables_in(f"from {name}")
-        deps = {each for table in own for each in ASSET_OF_TABLE.get(table, ())}
-        if "core.sources" in own:
-            deps |= {kind.asset for kind in KINDS} if name == "sources" else {"source_ages"}
-        shown = [f"from {each}" for each in shows_only] or _bodies().values()
-        read = {"core.build", *(table for sql in shown for table in tables_in(sql) if table.startswith("core."))}
+        deps = {each for table in own for each in assets_behind(table) or ()}
+        if name == "sources":
+            deps = {kind.asset for kind in KINDS}
+        shown = shows_only or _bodies().keys() - {"alerts"}
+        read = {"core.build", *(table for each in shown for table in tables_in(_bodies()[each]))}
         return Table(
             asset=asset,
             group="metrics",
