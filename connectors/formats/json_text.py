@@ -1,5 +1,7 @@
 """Measures JSON before it is parsed, since three bytes of it can cost a hundred in memory."""
 
+import sys
+
 from connectors import limits
 
 _CHUNK_BYTES = 65_536
@@ -27,13 +29,15 @@ def check_json_size(text: str) -> None:
     if len(text) <= limits.JSON_CONTAINERS:
         return
     containers = values = 0
+    # One emoji makes Python hold a whole text in four bytes a character, which leaves less room for its values.
+    share = 2 if sys.getsizeof(text) > 2 * limits.DOCUMENT_BYTES else 1
     content, reader = _without_escapes(text.encode(errors="replace")), Marks()
     for start in range(0, len(content), _CHUNK_BYTES):
         marks = reader.of(content[start : start + _CHUNK_BYTES])
         containers += marks.count(b"[") + marks.count(b"{")
         values += marks.count(b",")
-        limits.check_count(containers, limits.JSON_CONTAINERS, "objects and lists")
-        limits.check_count(values, limits.JSON_VALUES, "values")
+        limits.check_count(containers, limits.JSON_CONTAINERS // share, "objects and lists")
+        limits.check_count(values, limits.JSON_VALUES // share, "values")
 
 
 def _without_escapes(content: bytes) -> bytes:

@@ -28,6 +28,7 @@ def osquery_lines(path: Path, documents: list[Any]) -> Iterator[Line]:
     logged = [entry for entry in entries if not entry.keys().isdisjoint(_LOG_KEYS)]
     plain = (entry for entry in entries if entry.keys().isdisjoint(_LOG_KEYS))
     rows = list(limits.at_most(chain(plain, _replayed(logged)), limits.REPORTED_PACKAGES, "packages"))
+    limits.check_count(max(map(len, rows), default=0), limits.COLUMN_VALUES, "columns")
     headings = list(dict.fromkeys(key for row in rows for key in row))
     check_table_size(str(path), len(rows), len(rows) * len(headings))
     yield Line(str(path), headings)

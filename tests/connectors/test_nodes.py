@@ -49,7 +49,7 @@ UNTOLD = {"kubernetes": K3S}
     [
         (node(kubelet=K3S), {"k3s": K3S}),
         (node(kubelet=K3S, osImage="Talos (v1.9.5)"), {"k3s": K3S, "talos": "v1.9.5"}),
-        (node(osImage="Talos Enterprise (v1.11.5)"), {"talos": "v1.11.5"}),
+        (node(kubelet="v1.34.1", osImage="Talos Enterprise (v1.11.5)"), {"talos": "v1.11.5"}),
         (node(kubelet=K3S, containerRuntimeVersion="docker://28.1.1"), UNTOLD),
         (node(kubelet=K3S, containerRuntimeVersion="cri-o://1.33.0"), UNTOLD),
         (node(kubelet=K3S, containerRuntimeVersion="containerd://2.2.4+unknown"), UNTOLD),
