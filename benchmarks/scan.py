@@ -46,9 +46,8 @@ def main() -> None:
             print(tree if len(tools) == 3 else f"{tree} (syft is not on the PATH)")
             for name, command, found in tools:
                 cost = cost_of(command, output=output)
-                print(
-                    f"  {name:<18} {cost.seconds:5.1f} s {cost.megabytes:5.0f} MB  {', '.join(sorted(found(output)))}"
-                )
+                pins = ", ".join(sorted(found(output)))
+                print(f"  {name:<18} {cost.cpu_seconds:5.1f} s of CPU {cost.megabytes:5.0f} MB  {pins}")
 
 
 if __name__ == "__main__":

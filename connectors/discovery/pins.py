@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
 from typing import NamedTuple
 
 from connectors.discovery.forms import addresses, assignments, blocks, downloads, leftovers, packages, paths, words
@@ -62,23 +61,19 @@ def named_in(path: str, content: bytes, subjects: Sequence[Subject]) -> list[Sub
     lowered, as_text = written.lower(), written.decode("latin-1")
     may_install = packages.may_install(path, lowered)
 
-    has_word = cache(lowered.__contains__)
     names_defaults = _may_name_defaults(path)
-
-    def is_named(subject: Subject) -> bool:
-        return (names_defaults or not subject.is_default) and any(
-            has_word(name.needle)
-            and (any(name.spans_in(as_text, lowered)) or (subject.is_carrier and any(name.after_numbers(lowered))))
-            for name in (*subject.shortest_names, *subject.abbreviations)
-        )
-
-    return [
-        subject
-        for subject in subjects
-        if is_named(subject)
-        or (may_install and any(name.encode() in lowered for name in subject.packages))
-        or any(pattern.search(as_text) for pattern in subject.images)
-    ]
+    named = []
+    for subject in subjects:
+        names = subject.sought_names if names_defaults or not subject.is_default else ()
+        present = [name for name in names if name.needle in lowered]
+        if (
+            any(any(name.spans_in(as_text, lowered)) for name in present)
+            or (subject.is_carrier and any(any(name.after_numbers(lowered)) for name in present))
+            or (may_install and any(name.encode() in lowered for name in subject.packages))
+            or any(pattern.search(as_text) for pattern in subject.images)
+        ):
+            named.append(subject)
+    return named
 
 
 def _may_name_defaults(path: str) -> bool:
@@ -100,7 +95,9 @@ def pins_in(path: str, text: str, subjects: Sequence[Subject]) -> list[Found]:
         for each in _without_repeats(file, subject, candidates):
             line, own_role = file.line_of(each.position), _role(file, subject, each, role)
             is_doubt = is_reference(each.value) or each.value.endswith(UNSURE)
-            key = (0 if is_doubt else line, subject.name, each.value.removeprefix("v"))
+            # One doubt is told once in a file.
+            value = each.value.removeprefix("v") if subject.has_releases else ""
+            key = (line if value and not is_doubt else 0, subject.name, value)
             # A message may repeat the variable that a download uses too.
             if key not in found or found[key].role == "mention":
                 pin = Found(path, line or None, subject.name, each.value, own_role, each.foreign_variable)
@@ -134,7 +131,7 @@ def _by_pattern(file: SourceFile, subject: Subject) -> Iterator[Candidate]:
 
 def _by_name(file: SourceFile, subject: Subject) -> Iterator[Candidate]:
     for site in sites_in(file, subject):
-        if words.is_other_project(site):
+        if words.is_other_project(site) or (subject.is_default and not _may_state_version(site)):
             continue
         for each in next(filter(None, (form(site) for form in _FORMS)), []):
             if _is_credible(site, each):
@@ -146,6 +143,14 @@ def _by_name(file: SourceFile, subject: Subject) -> Iterator[Candidate]:
         yield from paths.named_by_path(file, subject)
 
 
+def _may_state_version(site: Site) -> bool:
+    """`DOCKER_TAG` is some image's, and `docker:$VERSION-cli` holds no engine."""
+    is_own = words.is_bare(site) or words.names_its_version(site) or words.is_before_version(site)
+    if not is_own or words.has_foreign_prefix(site) or "tag" in words_of(site.suffix):
+        return False
+    return not (site.suffix and re.search(rf"{re.escape(site.token)}\W{{0,3}}-cli\b", site.file.text))
+
+
 def _is_credible(site: Site, candidate: Candidate) -> bool:
     """`docker`, `kind` and `FC` mean other things too, so they count only with a number that fits."""
     subject, value = site.subject, candidate.value.removesuffix(UNSURE)
@@ -155,9 +160,6 @@ def _is_credible(site: Site, candidate: Candidate) -> bool:
         # `.../provider-talos` is another project, unless its tag is the carrier's own, as `v1.33.5-rke2r1` is.
         is_namesake = subject.is_carrier and site.left.endswith("/") and words.has_foreign_prefix(site)
         return not is_namesake or subject.name in value
-    is_client = re.search(rf"{re.escape(site.token)}\W{{0,3}}-cli\b", site.file.text)
-    if is_client or words.has_foreign_prefix(site) or "tag" in words_of(site.suffix):
-        return False
     if is_reference(value):
         return candidate.is_download
     return subject.may_be_release(value) or (words.names_its_version(site) and subject.may_be_release(f"{value}.0"))

@@ -23,12 +23,13 @@ _TEST_WORDS = re.compile(
 )
 _TEST_FILES = re.compile(r".*[._]spec\.(?:rb|[jt]sx?)|.*\.(?:bats|snap|golden)")
 _HOST_WORDS = re.compile(r"runners?|executors?|prod(?:uction)?")
-_WORKFLOW = re.compile(r"\.github/workflows/([^/]+)")
+_WORKFLOW = re.compile(r"\.github/workflows/[^/]+")
 _PUBLISHING_NAME = re.compile(r"releas|publish|deploy|packag|image|build(?:s|er)?\b|nightly")
 _OUTLASTS_THE_JOB = re.compile(
     r"self-hosted|\b(?:docker|podman|buildah|oras) push\b|--push\b|\bpush: (?:true|\$)|\bgh release (?:create|upload)"
-    r"|goreleaser|packer build|(?:terraform|tofu) apply|ansible-playbook|\bs(?:sh|cp) "
+    r"|goreleaser"
 )
+_PROVISIONS = re.compile(r"packer build|(?:terraform|tofu) apply|ansible-playbook|\bs(?:sh|cp) ")
 _PROGRAMS = re.compile(r".*\.(?:go|rs|c|cc|cpp|h|java|kt|cs|swift|[cm]?[jt]sx?|py|rb|php|proto|css|sql)")
 _MANIFESTS = re.compile(
     r"go\.(?:mod|work)|gomod2nix\.toml|gopkg\.(?:toml|lock)|vendor\.(?:mod|sum|conf)|cargo\.(?:toml|lock)"
@@ -62,11 +63,8 @@ def role_of(path: str, text: str | None = None) -> Role:
     is_doc = (_DOC_FILES.fullmatch(name) and not _RECIPES.fullmatch(name)) or name.endswith(".md")
     if is_doc or _SAMPLES.match(name) or any(map(_DOC_FOLDERS.fullmatch, folders)):
         return "mention"
-    if workflow := _WORKFLOW.fullmatch(path):
-        # GitHub throws its own machines away after each job.
-        is_for_tests = any(map(_TEST_WORDS.fullmatch, re.findall("[a-z0-9]+", name)))
-        is_publishing = _PUBLISHING_NAME.search(workflow[1]) and not is_for_tests
-        return "shipped" if text is None or is_publishing or _OUTLASTS_THE_JOB.search(text) else "test"
+    if is_workflow(path):
+        return "test" if text is not None and _only_tests(name, text) else "shipped"
     words = re.findall("[a-z0-9]+", path.lower())
     if not (_TEST_FILES.fullmatch(name) or any(map(_TEST_WORDS.fullmatch, words))):
         return "shipped"
@@ -75,3 +73,10 @@ def role_of(path: str, text: str | None = None) -> Role:
     is_data = not {"testdata", "fixtures"}.isdisjoint(words)
     is_host = _RECIPES.fullmatch(name) and not is_data and any(map(_HOST_WORDS.fullmatch, words[tests_from:]))
     return "shipped" if is_host else "test"
+
+
+def _only_tests(name: str, workflow: str) -> bool:
+    """GitHub throws its own machines away after each job."""
+    is_named_so = any(map(_TEST_WORDS.fullmatch, re.findall("[a-z0-9]+", name)))
+    may_deploy = _PUBLISHING_NAME.search(name) or _PROVISIONS.search(workflow)
+    return not _OUTLASTS_THE_JOB.search(workflow) and (is_named_so or not may_deploy)

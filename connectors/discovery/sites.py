@@ -123,7 +123,7 @@ class SourceFile:
 
     def candidates(self, position: int, expression: str, accepts: Callable[[str], bool] = is_value) -> list[Candidate]:
         """The versions that an expression stands for, each at the place where it is written out."""
-        expression = expression.strip("\"'`,;")
+        expression = expression.strip("\"'`,;").replace("%2B", "+")
         if accepts(expression):
             return [Candidate(position, expression)]
         if expression not in self._expanded:
@@ -195,7 +195,7 @@ def sites_in(file: SourceFile, subject: Subject) -> list[Site]:
 
 
 def numbers_before_name(file: SourceFile, subject: Subject) -> list[int]:
-    return within_limit(end for name in subject.shortest_names for end in name.after_numbers(file.lowered))
+    return within_limit(end for name in subject.sought_names for end in name.after_numbers(file.lowered))
 
 
 def _site_at(file: SourceFile, subject: Subject, start: int, end: int, is_abbreviated: bool) -> Site:

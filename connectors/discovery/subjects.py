@@ -15,7 +15,7 @@ from models.versions.spelling import parse_spelling
 from models.versions.version import Version
 
 # `docker` and `kind` stand in many files, and count only where a version may follow.
-_NEAR_A_VERSION = rb"(?=[^\n]{0,40}?(?:ver|releases/|[0-9]\.[0-9])|[\"']?:?[ \t]*[{\r\n])"
+_NEAR_A_VERSION = rb"(?=[^\n]{0,40}?(?:[-_]ver|version|releases/|[0-9]\.[0-9])|[\"']?:?[ \t]*[{\r\n])"
 
 
 @dataclass(frozen=True)
@@ -57,16 +57,19 @@ class Subject:
     engines: frozenset[str] = frozenset()
     # A carrier whose engine is installed apart.
     is_default: bool = False
+    # False for a carrier whose version does not tell its engine's.
+    has_releases: bool = True
 
     @property
     def is_carrier(self) -> bool:
         return bool(self.spellings)
 
     @cached_property
-    def shortest_names(self) -> list[Name]:
+    def sought_names(self) -> list[Name]:
         """Without those that hold another, such as `moby-runc`. A text that names none of these names none at all."""
         patterns = [name.pattern.pattern.removesuffix(_NEAR_A_VERSION) for name in self.names]
-        return [name for name in self.names if sum(each in name.pattern.pattern for each in patterns) == 1]
+        shortest = (name for name in self.names if sum(each in name.pattern.pattern for each in patterns) == 1)
+        return [*shortest, *self.abbreviations]
 
     def version_of(self, value: str) -> Version | None:
         return place(self.lineage, value, date.max).version if self.lineage else None
@@ -105,6 +108,7 @@ def subjects_of(
                 (carrier.tags, *carrier.spellings),
                 engines=frozenset(carrier.engines),
                 is_default=is_default,
+                has_releases=bool(carrier.repo),
             )
     for name, engine in engines.items():
         repositories = (slug.partition("/")[2] for slug in engine.slugs)

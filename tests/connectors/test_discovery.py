@@ -102,6 +102,9 @@ def in_role(subjects, path, text, role="shipped"):
         ("get.go", f'url := fmt.Sprintf("{RUNC}/releases/download/%s/runc", wanted)', "1 runc %s"),
         ("Dockerfile", f'ARG V=v1.2.6@{COMMIT}\nRUN git clone -b "${{V%%@*}}" {RUNC}', "1 runc v1.2.6"),
         ("get.sh", f'git clone {RUNC}\ncd runc\ngit checkout "$WANTED"', "3 runc $WANTED"),
+        ("get.sh", "curl https://a.example/k3s/releases/download/v1.33.5%2Bk3s1/k3s", "1 k3s v1.33.5+k3s1"),
+        (".github/workflows/hosts.yml", "RUNC_VERSION: v1.2.6\nrun: ansible-playbook site.yml", "1 runc v1.2.6"),
+        ("get.sh", "conda install runc==1.2.6", "1 runc 1.2.6"),
         # A partial tag, and a tag from a variable.
         ("Dockerfile", "FROM docker:26-dind", "1 docker-static 26-dind"),
         ("Dockerfile", "FROM docker:26.1", "1 docker-static 26.1"),
@@ -112,7 +115,7 @@ def in_role(subjects, path, text, role="shipped"):
         ("values.yaml", "image:\n  repository: docker\n  tag: 28-dind", "3 docker-static 28-dind"),
         # Images and archives that do not bear the name of what they hold.
         ("compose.yaml", "image: moby/buildkit:v0.16.0-rootless", "1 buildkit-static v0.16.0-rootless"),
-        ("nodes.yaml", "- image: kindest/node:v1.30.0", "1 kubernetes v1.30.0"),
+        ("nodes.yaml", "- image: kindest/node:v1.30.0\n- image: kindest/node:v1.29.4", "1 kubernetes v1.30.0"),
         ("machine.yaml", "image: ghcr.io/siderolabs/installer:v1.9.5", "1 talos v1.9.5"),
         ("machine.yaml", f"image: factory.talos.dev/metal-installer/{SUM}:v1.9.5", "1 talos v1.9.5"),
         ("get.sh", "wget https://a.example/cri-containerd-cni-1.7.20-linux-arm64.tar.gz", "1 containerd 1.7.20"),
@@ -278,6 +281,7 @@ def test_another_file_sets_a_variable_unless_its_name_is_generic(subjects, tmp_p
         ("release.toml", 'description = """\nrunc: 1.1.5\n"""', "mention"),
         ("pkg/testutils/rows.go", 'RuncVersion: "1.1.5",', "test"),
         (".github/workflows/release.yml", "driver-opts: image=moby/buildkit:v0.16.0", "test"),
+        (".github/workflows/e2e.yml", "RUNC_VERSION: v1.1.5\nrun: ansible-playbook site.yml", "test"),
         ("runner/e2e/Dockerfile", "ARG RUNC_VERSION=v1.1.5", "test"),
         ("agent.yaml", "deps: golang.org/x/net@v0.17.0 github.com/opencontainers/runc@v1.1.5", "library"),
         ("crun.rb", 'head do\n  url "https://github.com/containers/crun.git", branch: "main"\nend', "mention"),

@@ -148,4 +148,5 @@ def _by_pattern(file: SourceFile, found: re.Match[str]) -> list[Candidate]:
         # The variable may hold a variant that the pattern rules out.
         before, after = file.text[found.start() : position], file.text[found.end("version") : found.end()]
         return [each for each in values if found.re.fullmatch(before + each.value + after)]
-    return [Candidate(position, written)] if is_used or words.VERSION_WORDS.intersection(words_of(written)) else []
+    is_image = is_used or "/" in found[0] or words.VERSION_WORDS.intersection(words_of(written))
+    return [Candidate(position, written)] if is_image else []

@@ -15,6 +15,7 @@ _FOLLOWED = re.compile(r"""[ \t]+(?=["']?v?[0-9]|latest\b)|["'][ \t]*(?:,|\)?[ \
 EXPRESSION = re.compile(r"""["']?(?:\$\{[^{}\n]*\}|\$\([\w]+\)|%\{\??\w+\}|\{\{[^{}\n]*\}\}|[\w.+~:*$-])+""")
 _LIST = re.compile(rf"""[\[("']*+(?>{VERSION})(?:[ \t"',]++(?>{VERSION}))+|[\[(]["']?(?>{VERSION})["']?[\])]""")
 _QUOTED_VERSION = re.compile(rf"""["']({VERSION})["']""")
+_INSTALLS = re.compile(r"\b(?:conda|(?:micro)?mamba|pixi)\b")
 _VERSION_FLAG = re.compile(r"\s--(?:version|channel)[ =]+")
 
 
@@ -38,7 +39,7 @@ def assigned(site: Site) -> list[Candidate]:
     if is_stated and site.left.endswith("<") and (sign := re.match(">", site.right)):  # an XML element
         is_comparison = False
     elif sign := _ASSIGNED.match(site.right):
-        is_comparison = bool(sign["comparison"])
+        is_comparison = bool(sign["comparison"]) and not (sign[0] == "==" and _INSTALLS.search(site.left))
     elif is_stated and (sign := _FOLLOWED.match(site.right)):
         # In a message or a sentence, other words come first.
         is_comparison = (

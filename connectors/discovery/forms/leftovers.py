@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from connectors.discovery.forms import blocks, words
 from connectors.discovery.prose import is_offer, is_prose, is_sentence
 from connectors.discovery.roles import is_manifest, is_program
-from connectors.discovery.sites import REACH, Candidate, Site, words_of
+from connectors.discovery.sites import Candidate, Site, words_of
 from models.versions.spelling import UNSURE
 
 _NUMBER = r"(?<![A-Za-z0-9.])(?:v?[0-9]+(?:\.[0-9]+){1,2}(?:-?rc\.?[0-9]+)?|20[0-9]{6})(?![0-9]|\.[0-9])"
-_VARIABLE = r"\$?\{\{[^{}\n]*\}\}|\$\{[^{}\n]*\}|\$\(\w+\)|\$\w+"
+_VARIABLE = r"\$?\{\{[^{}\n]*\}\}|\$\{[^{}\n]*\}|\$\(\w+\)|\$(?!ref\b)\w+"
 _VERSIONS = re.compile(rf"(?P<variable>{_VARIABLE})|{_NUMBER}")
 _JOINED = re.compile(r"""([A-Za-z][\w.-]*?)(?:[-@]|["']?[ \t]*[:?]?[:=]+>?[ \t]*["']?)v?$""")
+_KEY = re.compile(r"""\W*[\w.-]+\W+""")
 _OF_A_PROJECT = re.compile(r"/(?:releases/download|archive|tags|blob|tree)/v?$")
 _BOUND = re.compile(r"""(?:(?<![=-])[<>]=?|!=|\^|-[lg][te]|\b(?:least|since|before|after)(?: [\w-]+)?)[ \t"'(]*v?$""")
 _COMPARISON = re.compile(r"""["'](?:[<>]=?|[lg][te])["']|(?i:compare)""")
@@ -38,53 +39,41 @@ def beside_name(site: Site) -> list[Candidate]:
 
 
 def _in_command(site: Site) -> Iterator[Candidate]:
+    """The farther a number stands from the name, the more it has to look like a release."""
     file, subject = site.file, site.subject
     start, end = file.command_span(site.start)
     name_end = site.end - len(site.suffix)
     for found, each in _versions(site, start, end):
-        before = file.text[max(start, found.start() - REACH) : found.start()]
+        before = file.text[start : found.start()]
         is_after = found.start() >= name_end
-        is_adjacent = is_after and words.say_nothing(file.text[name_end : found.start()])
-        is_in_token = is_after and found.start() <= site.end
-        is_value = is_after and not re.search(r"[\w]", file.text[site.end : found.start()].removesuffix("v"))
-        if _BOUND.search(before):
-            continue
-        if is_adjacent and (each.value.count(".") > 1 or each.value[0] == "v" or "channel" in before):
-            yield each
-        elif (
-            not subject.may_be_release(each.value)
-            or (subject.is_default and not is_adjacent)
-            or (subject.is_carrier and not is_after)
-        ):
-            continue
-        elif is_adjacent or is_in_token or is_value:
-            yield each
-        elif subject.is_carrier and "helm" in file.text[start:end] and not site.left.endswith("/"):
-            continue  # a release's or a namespace's name
-        elif not (is_program(file.path) and "://" not in before) and not _is_anothers(site, before, found, start, end):
+        if is_after and words.say_nothing(file.text[name_end : found.start()]):
+            is_own = each.value.count(".") > 1 or each.value[0] == "v" or subject.may_be_release(each.value)
+        elif subject.is_default or not subject.may_be_release(each.value):
+            is_own = False
+        elif is_after and re.fullmatch(r"\W*v?", file.text[site.end : found.start()]):
+            is_own = True
+        elif subject.is_carrier and not (is_after and (site.left.endswith("/") or "helm" not in before)):
+            is_own = False  # a Helm release or a namespace may be named anything
+        else:
+            is_own = ("://" in before or not is_program(file.path)) and not _is_anothers(found, start, end)
+        if is_own and not _BOUND.search(before):
             yield each
 
 
 def _nearby(site: Site) -> Iterator[Candidate]:
     """In the block that the name opens, or within a few lines of it. So far off, only a release counts."""
     file, subject = site.file, site.subject
-    if subject.is_default or (is_program(file.path) and not file.path.endswith(".rb")):
+    is_script = file.path.endswith(".rb") or not is_program(file.path)  # Chef's recipes are Ruby
+    # Any three numbers may be a carrier's, so only those of an action that sets it up count.
+    if subject.is_default or not is_script or (subject.is_carrier and not site.right.startswith("@")):
         return
-    is_block = blocks.opens_block(site) and not subject.is_carrier
-    lines = blocks.nested(site, _MOST_NESTED_LINES) if is_block else _same_entry(site)
-    for start, line in lines:
+    is_block = blocks.opens_block(site)
+    for start, line in blocks.nested(site, _MOST_NESTED_LINES) if is_block else _same_entry(site):
         for found, each in _versions(site, start, start + len(line)):
             before = line[: found.start() - start]
-            joined = _JOINED.search(before)
-            if subject.is_carrier:
-                is_own = joined and words.is_general_version_key(joined[1]) and subject.may_be_release(each.value)
-                is_own = is_own and site.right.startswith("@")  # an action that sets it up
-            else:
-                is_key = is_block and joined and not re.search(r"\w", before[: joined.start()])
-                is_own = subject.is_tagged(each.value) and (
-                    is_key or not _is_anothers(site, before, found, start, start + len(line))
-                )
-            if is_own and not _BOUND.search(before):
+            is_release = subject.may_be_release(each.value) if subject.is_carrier else subject.is_tagged(each.value)
+            is_own = (is_block and _KEY.fullmatch(before)) or not _is_anothers(found, start, start + len(line))
+            if is_release and is_own and not _BOUND.search(before):
                 yield each
 
 
@@ -109,11 +98,10 @@ def _versions(site: Site, start: int, end: int) -> Iterator[tuple[re.Match[str],
                 yield from [(found, each)] if re.match(_NUMBER, each.value) else []
 
 
-def _is_anothers(site: Site, before: str, found: re.Match[str], start: int, end: int) -> bool:
+def _is_anothers(found: re.Match[str], start: int, end: int) -> bool:
     """As in `FROM golang:1.21 AS crun`, or `curl .../cni/$CNI_VERSION -o runc`."""
+    before, after = found.string[start : found.start()], found.string[found.end() : end]
     if _OF_A_PROJECT.search(before) or ((joined := _JOINED.search(before)) and not words.say_nothing(joined[1])):
         return True
-    rest = (site.file.text[start : found.start()] + site.file.text[found.end() : end]).lower()
-    return any(
-        word in rest for word in words_of(found["variable"] or "") if len(word) > 1 and not words.say_nothing(word)
-    )
+    own_words = (word for word in words_of(found["variable"] or "") if len(word) > 1 and not words.say_nothing(word))
+    return any(word in (before + after).lower() for word in own_words)
