@@ -106,7 +106,7 @@ def _year_of_runs() -> Iterator[Run]:
         created_at = datetime(2027, 1, 1, tzinfo=UTC) + timedelta(hours=hour)
         status = dg.DagsterRunStatus.SUCCESS if hour % 50 else dg.DagsterRunStatus.FAILURE
         due = (job for job, hours in hours_between.items() if hour % hours == 0)
-        yield from (Run(f"{job}-{hour}", job, created_at, status, has_pages=True) for job in due)
+        yield from (Run(f"{job}-{hour}", job, created_at, status) for job in due)
 
 
 def _most_kept(year: list[Run]) -> int:

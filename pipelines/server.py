@@ -13,6 +13,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import dagster as dg
@@ -27,9 +28,8 @@ from pipelines.defs.resources import Runtime
 from pipelines.home.paths import DEFAULTS
 
 HOST = "127.0.0.1"
-_STOP_SECONDS = 12
-_THINNING_SECONDS = 600
-_PR_SET_PDEATHSIG = 1
+_STOP_SECONDS, _THINNING_SECONDS = 12, 600
+_IS_LINUX, _PR_SET_PDEATHSIG = sys.platform == "linux", 1
 _LOCATION = "pipelines.definitions"
 # Runs one of Dagster's commands in this environment, whose scripts need not be on the PATH.
 _SCRIPT = "import sys, importlib.metadata as m; m.entry_points(group='console_scripts')[sys.argv.pop(1)].load()()"
@@ -123,7 +123,8 @@ def _running(runtime: Runtime, *command: str | Path) -> Iterator[subprocess.Pope
         stderr=subprocess.PIPE,
         errors="replace",
         start_new_session=True,
-        preexec_fn=_end_with_parent if sys.platform == "linux" else None,
+        # So that `kill -9` of pinlag leaves no Dagster behind.
+        preexec_fn=partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, signal.SIGINT) if _IS_LINUX else None,
     )
     relay = threading.Thread(target=relay_warnings, args=[process.stderr], daemon=True)
     relay.start()
@@ -152,11 +153,6 @@ def relay_warnings(lines: Iterable[str]) -> None:
             is_shown = True
             with suppress(OSError):  # Dagster would block on a pipe that nobody reads
                 print(line, end="", file=sys.stderr)
-
-
-def _end_with_parent() -> None:
-    """So that `kill -9` of pinlag leaves no Dagster behind."""
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGINT)
 
 
 def _accepts(address: str | tuple[str, int]) -> bool:

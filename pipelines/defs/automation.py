@@ -2,7 +2,6 @@
 
 import json
 from datetime import timedelta
-from typing import Any
 
 import dagster as dg
 
@@ -23,6 +22,7 @@ from pipelines.sources.services import Services
 from warehouse.load import raw
 
 SHOW_JOB = "show"
+_SCHEDULED = {"advisories": "sync_advisories", "git": "sync_git", "sla": "evaluate_sla"}
 _RUNNING = dg.DefaultSensorStatus.RUNNING
 _DERIVED = dg.AssetSelection.groups("imports", "core", "metrics", "alerts")
 
@@ -31,37 +31,34 @@ def _fetched_on(schedule: Schedule) -> dg.AssetSelection:
     return dg.AssetSelection.assets(*(kind.asset for kind in KINDS if schedule in kind.schedules))
 
 
-def _job(name: str, assets: dg.AssetSelection, description: str) -> Any:
-    """The checks are not selected: each is evaluated when its asset's page is drawn."""
-    return dg.define_asset_job(name, assets.without_checks(), description=description)
-
-
-sync_job = _job(SYNC_JOB, dg.AssetSelection.all(), "Everything, as `pinlag sync` does.")
-advisories_job = _job(
-    "sync_advisories", _fetched_on("advisories") | _DERIVED, "Advisories, KEV, EPSS, bulletins and inventories."
-)
-git_job = _job("sync_git", _fetched_on("git") | _DERIVED, "Tags, pins, ancestry and inventories.")
-sla_job = _job("evaluate_sla", _DERIVED, "Fetches nothing: deadlines also pass when only time does.")
-show_job = _job(SHOW_JOB, dg.AssetSelection.all() - dg.AssetSelection.groups("alerts"), "A sync with no alerts.")
-JOBS = {job.name: job for job in (sync_job, advisories_job, git_job, sla_job, show_job)}
+_JOBS = {
+    SYNC_JOB: (dg.AssetSelection.all(), "Everything, as `pinlag sync` does."),
+    "sync_advisories": (_fetched_on("advisories") | _DERIVED, "Advisories, KEV, EPSS, bulletins and inventories."),
+    "sync_git": (_fetched_on("git") | _DERIVED, "Tags, pins, ancestry and inventories."),
+    "evaluate_sla": (_DERIVED, "Fetches nothing: deadlines also pass when only time does."),
+    SHOW_JOB: (dg.AssetSelection.all() - dg.AssetSelection.groups("alerts"), "A sync with no alerts."),
+}
+# They select no checks. Each is evaluated when its asset's page is drawn.
+JOBS = {
+    name: dg.define_asset_job(name, assets.without_checks(), description=text) for name, (assets, text) in _JOBS.items()
+}
 
 
 def schedules(settings: Schedules) -> list[dg.ScheduleDefinition]:
-    defined = []
-    for key, job in (("advisories", advisories_job), ("git", git_job), ("sla", sla_job)):
-        try:
-            defined.append(
-                dg.ScheduleDefinition(
-                    job=job,
-                    cron_schedule=getattr(settings, key),
-                    description=job.description,
-                    execution_timezone="UTC",
-                    default_status=dg.DefaultScheduleStatus.RUNNING,
-                )
-            )
-        except dg.DagsterInvalidDefinitionError:
-            raise InputError(f"schedules.{key}: not a cron expression such as '7 * * * *'") from None
-    return defined
+    return [_schedule(key, getattr(settings, key), job) for key, job in _SCHEDULED.items()]
+
+
+def _schedule(key: str, cron: str, job: str) -> dg.ScheduleDefinition:
+    try:
+        return dg.ScheduleDefinition(
+            job=JOBS[job],
+            cron_schedule=cron,
+            description=JOBS[job].description,
+            execution_timezone="UTC",
+            default_status=dg.DefaultScheduleStatus.RUNNING,
+        )
+    except dg.DagsterInvalidDefinitionError:
+        raise InputError(f"schedules.{key}: not a cron expression such as '7 * * * *'") from None
 
 
 def checked_settings(runtime: Runtime) -> Settings:
@@ -73,9 +70,17 @@ def checked_settings(runtime: Runtime) -> Settings:
     return settings
 
 
+def usable_settings(runtime: Runtime) -> tuple[Settings, str | None]:
+    """The settings, or the last good ones and the mistake. Without any, no sensor would be left to alert on it."""
+    try:
+        return checked_settings(runtime), None
+    except InputError as mistake:
+        return last_good_settings(runtime.workspace), str(mistake)
+
+
 def sensors(settings: Schedules) -> list[dg.SensorDefinition]:
     @dg.sensor(
-        job=sync_job,
+        job=JOBS[SYNC_JOB],
         minimum_interval_seconds=settings.release_feed_seconds,
         default_status=_RUNNING,
         description="Starts a sync when an engine's release feed shows a tag that the warehouse lacks.",
@@ -91,7 +96,7 @@ def sensors(settings: Schedules) -> list[dg.SensorDefinition]:
         return dg.SensorResult(skip_reason="; ".join(errors) or "No new tag.")
 
     @dg.sensor(
-        job=sync_job,
+        job=JOBS[SYNC_JOB],
         minimum_interval_seconds=60,
         default_status=_RUNNING,
         description="Starts a sync where a source has not been tried for a day: in a new home, or after a long stop.",
@@ -113,11 +118,8 @@ def sensors(settings: Schedules) -> list[dg.SensorDefinition]:
     def alert_on_failed_run(context: dg.RunFailureSensorContext, runtime: Runtime) -> None:
         run = context.dagster_run
         job = run.job_name if run.job_name in JOBS.keys() - {SHOW_JOB} else SYNC_JOB
-        try:
-            current, cause = checked_settings(runtime), f"see run {run.run_id[:8]} in Dagster"
-        except InputError as mistake:
-            current, cause = last_good_settings(runtime.workspace), str(mistake)
-        alert_on_failure(runtime.workspace, current, job, cause)
+        current, mistake = usable_settings(runtime)
+        alert_on_failure(runtime.workspace, current, job, mistake or f"see run {run.run_id[:8]} in Dagster")
 
     return [new_release, catch_up, alert_on_failed_run]
 

@@ -7,7 +7,6 @@ from pathlib import Path
 import dagster as dg
 from dagster.components import DefsStateConfig, DefsStateConfigArgs
 
-from models.errors import InputError
 from models.settings.schema import Settings
 from pipelines.defs import automation
 from pipelines.defs.assets import alerts, core, metrics, record, sources
@@ -16,7 +15,6 @@ from pipelines.defs.assets.step import UNSEEN, assets_of
 from pipelines.defs.assets.table import Table
 from pipelines.defs.history import local_instance, thin_history
 from pipelines.defs.resources import Listener, Runtime
-from pipelines.home.last_good import last_good_settings
 
 # The tag of a run in the process of a command, which neither the daemon nor the UI has started.
 IN_COMMAND = "pinlag/command"
@@ -39,7 +37,7 @@ class _CodeLocation(dg.StateBackedComponent):
         return DefsStateConfig.from_args(DefsStateConfigArgs.legacy_code_server_snapshots(), "pinlag")
 
     def write_state_to_path(self, state_path: Path) -> None:
-        self._settings = _settings_to_load(self._runtime)
+        self._settings = automation.usable_settings(self._runtime)[0]
         state_path.write_text(json.dumps(list(self._settings.products)))
 
     def build_defs_from_state(self, context: dg.ComponentLoadContext, state_path: Path | None) -> dg.Definitions:
@@ -48,19 +46,11 @@ class _CodeLocation(dg.StateBackedComponent):
         return build_definitions(self._runtime, settings, json.loads(state_path.read_text()) if state_path else None)
 
 
-def _settings_to_load(runtime: Runtime) -> Settings:
-    """The code location loads despite a mistake, or no sensor would be left to alert on the runs that it fails."""
-    try:
-        return automation.checked_settings(runtime)
-    except InputError:
-        return last_good_settings(runtime.workspace)
-
-
 def code_location(runtime: Runtime) -> dg.Definitions:
     try:
         return dg.build_defs_for_component(_CodeLocation(runtime))
     except KeyError:  # a plain import, in which Dagster has no code server to keep the state
-        return build_definitions(runtime, _settings_to_load(runtime))
+        return build_definitions(runtime, automation.usable_settings(runtime)[0])
 
 
 def build_definitions(

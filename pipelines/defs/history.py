@@ -17,8 +17,6 @@ LATEST_RUNS, LATEST_FAILURES = 24, 10
 DAYS, WEEKS, MONTHS = 30, 52, 12
 # So that a long history, which takes minutes to remove, holds up no command.
 _MOST_AT_ONCE = 100
-# Nearly any change draws this asset's page, so its results tell which runs drew pages.
-_WITNESS = dg.AssetKey("changes")
 
 
 class Run(NamedTuple):
@@ -26,7 +24,6 @@ class Run(NamedTuple):
     job: str
     created_at: datetime
     status: dg.DagsterRunStatus
-    has_pages: bool
 
 
 def local_instance(dagster_home: Path) -> dg.DagsterInstance:
@@ -40,28 +37,18 @@ def latest_result(instance: dg.DagsterInstance, asset: dg.AssetKey) -> dg.EventL
 
 
 def runs_to_keep(newest_first: Sequence[Run]) -> set[str]:
-    """Plots are drawn from the runs' pages, so the runs that stand for their day, week or month keep the trend."""
+    """The first run of a day draws every view, so those that begin a day, week or month keep the plots' trend."""
     failed = [run for run in newest_first if run.status == dg.DagsterRunStatus.FAILURE]
     whole = [run for run in newest_first if run.status == dg.DagsterRunStatus.SUCCESS and run.job in JOBS]
-    kept = [
-        *newest_first[:LATEST_RUNS],
-        *failed[:LATEST_FAILURES],
-        *_last_of_each(whole, "%Y-%m-%d")[:DAYS],
-        *_last_of_each(whole, "%G-%V")[:WEEKS],
-    ]
+    kept = [*newest_first[:LATEST_RUNS], *failed[:LATEST_FAILURES]]
+    kept += _first_of_each(whole, "%Y-%m-%d")[:DAYS] + _first_of_each(whole, "%G-%V")[:WEEKS]
     for job in JOBS:  # each fetches other sources, which have plots too
-        kept += _last_of_each((run for run in whole if run.job == job), "%Y-%m")[:MONTHS]
+        kept += _first_of_each((run for run in whole if run.job == job), "%Y-%m")[:MONTHS]
     return {run.id for run in kept}
 
 
-def _last_of_each(newest_first: Iterable[Run], period_format: str) -> list[Run]:
-    """For each period, newest first, the last run that drew pages, or else the last."""
-    last: dict[str, Run] = {}
-    for run in newest_first:
-        period = run.created_at.strftime(period_format)
-        if period not in last or run.has_pages > last[period].has_pages:
-            last[period] = run
-    return list(last.values())
+def _first_of_each(newest_first: Iterable[Run], period_format: str) -> list[Run]:
+    return list({run.created_at.strftime(period_format): run for run in newest_first}.values())
 
 
 def thin_history(instance: dg.DagsterInstance, dagster_home: Path) -> None:
@@ -86,14 +73,8 @@ def _expired(instance: dg.DagsterInstance, dagster_home: Path) -> list[str]:
     """Only runs that have a file in the home: a database that the user has set up may hold other people's."""
     # Listed first, so that a run that starts meanwhile is not taken for what the UI's "Delete" leaves behind.
     local = {file.stem for file in dagster_home.glob("history/runs/*-*.db")}
-    records = instance.get_run_records()
-    drew = {each.run_id for each in instance.fetch_materializations(_WITNESS, limit=1000).records}
-    runs = [
-        Run(run.run_id, run.job_name, each.create_timestamp, run.status, run.run_id in drew)
-        for each in records
-        for run in [each.dagster_run]
-    ]
-    unfinished = {each.dagster_run.run_id for each in records if not each.dagster_run.is_finished}
-    if expired := local - runs_to_keep(runs) - unfinished:
+    records = [(each.dagster_run, each.create_timestamp) for each in instance.get_run_records()]
+    runs = [Run(run.run_id, run.job_name, created_at, run.status) for run, created_at in records]
+    if expired := local - runs_to_keep(runs) - {run.run_id for run, _ in records if not run.is_finished}:
         expired -= {latest.run_id for asset in instance.get_asset_keys() if (latest := latest_result(instance, asset))}
     return sorted(expired)

@@ -15,7 +15,7 @@ from pipelines.defs import history
 from pipelines.defs.build import tables
 
 
-@dg.asset(name="changes", output_required=False)
+@dg.asset(output_required=False)
 def page(context):
     if (open := context.run.tags["open"]) != "same":
         yield dg.MaterializeResult(metadata={"open": int(open)})
@@ -73,20 +73,19 @@ def traces(folder):
         return {run_id for (run_id,) in rows} | {file.name[:36] for file in files}
 
 
-def test_the_last_page_of_each_day_stays_for_the_plots_and_nothing_is_left_of_the_other_runs(instance, tmp_path):
-    runs = [run_on(day, instance, open) for day, open in [(2, 0), (2, 1), (2, "same"), (3, 3), (4, 4), (4, "same")]]
+def test_the_first_run_of_each_day_stays_for_the_plots_and_nothing_is_left_of_the_other_runs(instance, tmp_path):
+    runs = [run_on(day, instance, open) for day, open in [(2, 0), (2, 1), (3, 3), (4, 4), (4, "same")]]
     history.thin_history(instance, tmp_path)
     results = instance.fetch_materializations(page.key, limit=9, ascending=True).records
-    assert [each.asset_materialization.metadata["open"].value for each in results] == [1, 3, 4]
-    assert traces(tmp_path) == set(instance.get_run_ids()) == {runs[1], *runs[3:]}
+    assert [each.asset_materialization.metadata["open"].value for each in results] == [0, 3, 4]
+    assert traces(tmp_path) == set(instance.get_run_ids()) == {runs[0], *runs[2:]}
 
 
 def test_years_of_runs_leave_a_bounded_trend_with_no_gap():
     start, runs = datetime(2026, 1, 1, tzinfo=UTC), []
     for hour in range(2 * 365 * 24):
         job = "sync_git" if hour % 6 == 0 else "sync_advisories"
-        created_at, has_pages = start + timedelta(hours=hour), hour % 24 < 2
-        runs.insert(0, history.Run(str(hour), job, created_at, dg.DagsterRunStatus.SUCCESS, has_pages))
+        runs.insert(0, history.Run(str(hour), job, start + timedelta(hours=hour), dg.DagsterRunStatus.SUCCESS))
         if hour % 24 == 5:
             kept = history.runs_to_keep(runs)
             runs = [run for run in runs if run.id in kept]

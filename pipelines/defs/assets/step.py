@@ -1,6 +1,8 @@
 """The one step that makes every asset. The tables are published together, so a reader never sees half of a sync."""
 
+import logging
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from graphlib import TopologicalSorter
 
 import dagster as dg
@@ -11,7 +13,6 @@ from pipelines.defs.assets import metadata
 from pipelines.defs.assets.table import Published, Table
 from pipelines.defs.automation import JOBS
 from pipelines.defs.history import latest_result
-from pipelines.defs.logs import shown_in_run
 from pipelines.defs.resources import Listener, Runtime
 from pipelines.home import refresh
 from pipelines.sources.registry import KINDS, to_fetch
@@ -19,6 +20,11 @@ from pipelines.sources.registry import KINDS, to_fetch
 # The tag of a run that no UI will ever show.
 UNSEEN = "pinlag/unseen"
 Event = dg.MaterializeResult[None] | dg.AssetCheckResult | dg.AssetCheckEvaluation
+
+
+class _ToRunLog(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        dg.get_dagster_logger().log(record.levelno, record.getMessage())
 
 
 def assets_of(tables: Sequence[Table]) -> dg.AssetsDefinition:
@@ -63,7 +69,13 @@ def _spec(table: Table, links: str) -> dg.AssetSpec:
 
 def _sync(context: dg.AssetExecutionContext, runtime: Runtime, settings: Settings, listener: Listener) -> Dispatch:
     selected, workspace = {key.path[0] for key in context.selected_asset_keys}, runtime.workspace
-    with shown_in_run(context):
+    with ExitStack() as cleanup:
+        # Never the root logger: libraries log whole addresses, which may hold secrets.
+        logger, handler = logging.getLogger("pipelines"), _ToRunLog()
+        cleanup.callback(logger.setLevel, logger.level)
+        cleanup.callback(logger.removeHandler, handler)
+        logger.setLevel(logging.INFO)
+        logger.addHandler(handler)
         if runtime.offline:
             context.log.info("Offline: only inventories' files are read")
         if due := to_fetch([kind for kind in KINDS if kind.asset in selected], settings, offline=runtime.offline):
@@ -89,7 +101,8 @@ def _changed_pages(context: dg.AssetExecutionContext, tables: Sequence[Table], n
         if not is_selected and not asked_checks:
             continue
         version, latest = table.version(now), latest_result(context.instance, key)
-        if not latest or _version_of(latest) != version:
+        tags = latest.asset_materialization.tags if latest and latest.asset_materialization else None
+        if not tags or tags.get("dagster/data_version") != version:
             changed.add(asset)
         # Dagster marks an asset "Unsynced" until it is materialized after an upstream's change.
         elif changed.isdisjoint(table.deps) and context.job_name in JOBS and not asked_checks:
@@ -105,8 +118,3 @@ def _changed_pages(context: dg.AssetExecutionContext, tables: Sequence[Table], n
             kind = dg.AssetCheckResult if name in asked_checks else dg.AssetCheckEvaluation
             yield kind(asset_key=key, check_name=name, **metadata.check(findings))
     context.log.info(f"Drew {', '.join(drawn)}" if drawn else "No table has changed, so every page stays as it is")
-
-
-def _version_of(result: dg.EventLogRecord) -> str | None:
-    tags = result.asset_materialization and result.asset_materialization.tags
-    return tags.get("dagster/data_version") if tags else None
