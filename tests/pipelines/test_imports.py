@@ -38,3 +38,12 @@ def test_a_folder_of_sboms_is_one_inventory_and_one_with_no_engine_is_unknown(ho
     assert "Inventory images: 2 added" in home.run("import", "sbom", home.folder / "images").said
     rows = home.rows("pins", "--product", "images")
     assert {picked(row, "product", "carrier") for row in rows} == {("a", None), ("b", "unidentified")}
+
+
+def test_a_scheduled_inventory_doubts_the_same_numbers_as_an_import(home):
+    file = home.write("vms.csv", "name,engine,version\na,crun,1.2\nb,crun,1.9\nc,firecracker,1.14\n")
+    home.config.write_text(f'[inventories.vms]\npath = "{file}"\n')
+    home.sync("--offline")
+    rows = home.rows("exposures", "--product", "vms", "--vuln", "CVE-2025-24965", "--vuln", "CVE-2026-5747")
+    verdicts = {row["product"]: row["verdict"] for row in rows}
+    assert verdicts == {"a": "possibly_affected", "b": "affected", "c": "possibly_affected"}
