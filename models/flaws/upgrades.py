@@ -4,7 +4,7 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import accumulate
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -48,6 +48,11 @@ def advice_over_time(
             (fixed_on, "waiting_for_carrier", True),
             (max(fixed_on, shipped_on or date.max), "waiting_for_carrier", False),
         ]
+    return _applied(tuple(changes))
+
+
+@lru_cache(maxsize=4096)
+def _applied(changes: tuple[tuple[date, str, Any], ...]) -> tuple[Advice, ...]:
     by_day, advice = {}, Advice()
     for day, field, value in sorted(changes, key=itemgetter(0)):
         if getattr(advice, field) != value:
