@@ -1,12 +1,15 @@
 """Carriers, from their git tags to advice, adoption and alerts."""
 
+import json
+
 import pytest
 
+from pipelines.home import snapshot
 from pipelines.home.paths import DEFAULTS, Workspace
 from pipelines.home.refresh import fetch, rebuild
 from pipelines.home.settings import load_settings
 from pipelines.sources.carriers import CARRIERS
-from tests.support.home import picked
+from tests.support.home import Home, picked
 from tests.support.nodes import listed, node
 from tests.support.records import GHSA, day, repository_advisory
 from tests.support.repos import Repo
@@ -210,3 +213,21 @@ def test_a_release_that_patches_its_copy_is_in_doubt_unless_it_names_the_flaw(ho
     assert verdicts("1.51.0") == [("affected", "v1.53.0"), ("affected", "v1.53.0"), ("affected", None)]
     assert [verdict for verdict, _ in verdicts("1.52.0")] == ["possibly_affected"] * 3
     assert verdicts("1.53.0") == [("not_affected", None), ("not_affected", None), ("possibly_affected", None)]
+
+
+def test_a_snapshot_without_containerd_clears_no_node_and_gives_way_to_one_that_has_it(tmp_path, monkeypatch):
+    source, *_ = (line for line in snapshot.SHIPPED.read_text().splitlines() if '"source": "carriers:rke2"' in line)
+    shipment = {"release": "v1.33.5+rke2r1", "commit": "0" * 40, "released_at": "2025-09-17T00:00:00Z"}
+    shipment |= {"engine": "runc", "engine_version": "v1.3.1", "read_from": "Dockerfile"}
+    lines = [json.dumps({"pinlag_snapshot": 2, "lines": 2}), source, json.dumps({"shipments": shipment})]
+    home = Home(tmp_path)
+
+    def version():
+        home.run("import", "inventory", home.write("nodes.json", listed(node())))
+        return home.row("pins", "--product", "nodes")["version"]
+
+    with monkeypatch.context() as patch:
+        patch.setattr(snapshot, "SHIPPED", home.write("older.jsonl", "\n".join(lines)))
+        assert version() is None
+        assert "has not been read for the containerd" in home.run("explain", "n1").said
+    assert version() == "1.3.1"
