@@ -37,6 +37,20 @@ _FORMS = (
     blocks.by_sibling,
     leftovers.beside_name,
 )
+# A program with none of these holds no pin. That rules out half of a large tree at little cost.
+_SIGNS_OF_A_VALUE = tuple(
+    map(
+        re.compile,
+        (
+            rb"\.[0-9](?<=[0-9]..)",
+            rb"/(?:release|archive|tar|zip)",
+            rb"latest",
+            rb"dind",
+            rb"clone ",
+            rb"""["'`](?:[0-9a-f]{7}|v[0-9]{2}|main\b|master\b|stable\b)""",
+        ),
+    )
+)
 
 
 class Found(NamedTuple):
@@ -60,7 +74,8 @@ def named_in(path: str, content: bytes, subjects: Sequence[Subject]) -> list[Sub
     written = (path.encode(errors="replace") + b"\n" + content).replace(b"\0", b"")
     lowered, as_text = written.lower(), written.decode("latin-1")
     may_install = packages.may_install(path, lowered)
-
+    if is_program(path) and not (may_install or any(sign.search(lowered) for sign in _SIGNS_OF_A_VALUE)):
+        return []
     names_defaults = _may_name_defaults(path)
     named = []
     for subject in subjects:

@@ -12,6 +12,7 @@ from models.versions.spelling import UNSURE
 _NUMBER = r"(?<![A-Za-z0-9.])(?:v?[0-9]+(?:\.[0-9]+){1,2}(?:-?rc\.?[0-9]+)?|20[0-9]{6})(?![0-9]|\.[0-9])"
 _VARIABLE = r"\$?\{\{[^{}\n]*\}\}|\$\{[^{}\n]*\}|\$\(\w+\)|\$(?!ref\b)\w+"
 _VERSIONS = re.compile(rf"(?P<variable>{_VARIABLE})|{_NUMBER}")
+_MAY_HOLD_VERSION = re.compile(r"(?i)ver|tag|rel|rev|build|\W[a-z]{1,3}\W*$")
 _JOINED = re.compile(r"""([A-Za-z][\w.-]*?)(?:[-@]|["']?[ \t]*[:?]?[:=]+>?[ \t]*["']?)v?$""")
 _KEY = re.compile(r"""\W*[\w.-]+\W+""")
 _OF_A_PROJECT = re.compile(r"/(?:releases/download|archive|tags|blob|tree)/v?$")
@@ -22,7 +23,7 @@ _MOST_NESTED_LINES, _NEAR_LINES = 12, 2
 
 def beside_name(site: Site) -> list[Candidate]:
     file = site.file
-    if is_manifest(file.path) or file.path.endswith(".lock") or site.start in file.comments or words.is_bound(site):
+    if is_manifest(file.path) or file.path.endswith(".lock") or words.is_bound(site):
         return []
     # `firecracker_build = ...` may be the engine's, but `.../firecracker-go-sdk` and `RUNC_GO_VERSION` are not.
     is_key = re.match(r"""["']?[ \t]*[:?]?[:=][ \t"'$v0-9]""", site.right) and not site.left.endswith("/")
@@ -89,13 +90,14 @@ def _same_entry(site: Site) -> Iterator[tuple[int, str]]:
 
 def _versions(site: Site, start: int, end: int) -> Iterator[tuple[re.Match[str], Candidate]]:
     for found in _VERSIONS.finditer(site.file.text, start, end):
-        if found.start() in site.file.comments:
-            return
-        if not found["variable"]:
-            yield found, Candidate(found.start(), found[0])
-        elif re.search(r"(?i)ver|tag|rel|rev|build|\W[a-z]{1,3}\W*$", found[0]):
-            for each in site.file.candidates(found.start(), found[0]):
-                yield from [(found, each)] if re.match(_NUMBER, each.value) else []
+        may_be_version = not found["variable"] or _MAY_HOLD_VERSION.search(found[0])
+        if may_be_version and found.start() not in site.file.comments:
+            values = (
+                site.file.candidates(found.start(), found[0])
+                if found["variable"]
+                else [Candidate(found.start(), found[0])]
+            )
+            yield from ((found, each) for each in values if re.match(_NUMBER, each.value))
 
 
 def _is_anothers(found: re.Match[str], start: int, end: int) -> bool:

@@ -57,10 +57,12 @@ def _listed(file: SourceFile, owners: Mapping[str, Subject]) -> Iterator[tuple[S
 
 
 def installed(file: SourceFile, subjects: Sequence[Subject]) -> Iterator[tuple[Subject, Candidate]]:
+    if not may_install(file.path, file.lowered):
+        return
     owners = {name: subject for subject in subjects for name in subject.packages}
     yield from _listed(file, owners)
     for command in _commands(file):
-        is_advice = _IS_PRINTED.search(file.line_before(command.start())) or _INSTALLS_NOTHING.search(file.path)
+        is_advice = _IS_PRINTED.search(file.line_before(command.start()))
         for argument in _ARGUMENT.finditer(file.text, *command.span("arguments")):
             if subject := owners.get(argument["name"]):
                 written, position = argument["version"], argument.start()
