@@ -92,8 +92,8 @@ def named_in(path: str, content: bytes, subjects: Sequence[Subject]) -> list[Sub
 
 
 def _may_name_defaults(path: str) -> bool:
-    """A program that names Docker or containerd is their client, and on Windows they run no such engine."""
-    return not (is_program(path) or is_manifest(path) or "windows" in path.lower())
+    """In a program and its test data, Docker and containerd are what it talks to. On Windows they run no runc."""
+    return not (is_program(path) or is_manifest(path) or "windows" in path.lower() or "testdata/" in path)
 
 
 def pins_in(path: str, text: str, subjects: Sequence[Subject]) -> list[Found]:

@@ -6,6 +6,7 @@ import json
 import os
 import tomllib
 
+import openpyxl
 import pytest
 
 from tests.support.home import Home, picked
@@ -283,3 +284,18 @@ def test_a_node_whose_containerd_is_not_its_distributions_is_unknown(repo, scan)
     repo.commit({"nodes.json": json.dumps({"apiVersion": "v1", "kind": "List", "items": [node]})})
     (row,) = json.loads(scan("--format", "json", status=3).out)
     assert picked(row, "carrier", "verdict") == ("k0s", "unknown")
+
+
+def test_a_workbook_is_read_if_it_names_an_engine(repo, scan):
+    for name, rows in {
+        "hosts.xlsx": [("name", "engine", "version"), ("a", "runc", "1.2.6")],
+        "notes.xlsx": [("topic",), ("runc 1.2.6",)],
+        "budget.xlsx": [("item", "cost"), ("disks", 3)],
+    }.items():
+        workbook = openpyxl.Workbook()
+        for row in rows:
+            workbook.active.append(row)
+        workbook.save(repo.path / name)
+    result = scan("--format", "json", status=1)
+    assert [picked(row, "path", "verdict") for row in json.loads(result.out)] == [("hosts.xlsx", "affected")]
+    assert "notes.xlsx was not read" in result.err and "budget" not in result.err
