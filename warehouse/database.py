@@ -30,6 +30,11 @@ class Database:
         """Sets what `utc_today()` gives on this connection."""
         self.connection.execute(f"set variable pinlag_today = {literal(day)}")
 
+    def set_variables(self, **values: object) -> None:
+        """For a script to read with `getvariable`."""
+        for name, value in values.items():
+            self.execute(f"set variable {name} = ?", value)
+
     def run_script(self, name: str) -> None:
         self.execute((SQL_FOLDER / name).read_text(encoding="utf-8"))
 
@@ -45,6 +50,9 @@ class Database:
         found = list(self._values(sql, parameters))
         names = [name for name, *_ in self.connection.description]
         return [dict(zip(names, values, strict=True)) for values in found]
+
+    def tuples(self, sql: str, *parameters: Any) -> list[Sequence[Any]]:
+        return list(self._values(sql, parameters))
 
     def column(self, sql: str, *parameters: Any) -> list[Any]:
         return [values[0] for values in self._values(sql, parameters)]
@@ -67,6 +75,13 @@ class Database:
             text = json.dumps(chunk, default=_as_text, ensure_ascii=False).encode(errors="replace").decode()
             unpacked = f"select item.* from (select unnest(from_json_strict(?, '{shape}')) as item)"
             self.execute(f"insert into {table} by name {unpacked}", text)
+
+    def insert_tuples(self, table: str, rows: Iterable[Sequence[Any]]) -> None:
+        """For many rows that have all of the table's columns, in order. It passes one JSON list for each column."""
+        remaining = iter(rows)
+        unpacked = ", ".join(f"unnest(from_json_strict(?, '[\"{kind}\"]'))" for kind in self.columns_of(table).values())
+        while chunk := list(islice(remaining, _ROWS_AT_ONCE)):
+            self.execute(f"insert into {table} select {unpacked}", *map(json.dumps, zip(*chunk, strict=True)))
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

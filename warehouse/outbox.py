@@ -55,6 +55,11 @@ def _by_incident(rows: Iterable[Row]) -> dict[str, list[Row]]:
     return {incident: list(own) for incident, own in groupby(ordered, itemgetter("incident"))}
 
 
+def flaws_since_last_alert(database: Database) -> set[str]:
+    last = "select max(raised_at) from raw.alerts where kind not in ('test', 'run_failed')"
+    return set(database.column(f"select id from raw.flaw_identities where first_seen > ({last})"))
+
+
 def has_baseline(database: Database) -> bool:
     return bool(database.rows("from raw.channels"))
 

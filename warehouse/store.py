@@ -46,7 +46,7 @@ def writing(home: Path, *, publish: bool = True, on_wait: Callable[[], None] | N
 
 def allow_memory_for_hosts(database: Database) -> None:
     """Not every step can spill, so a fixed limit would in the end stop each write of a fleet that turns over."""
-    (hosts,) = database.column("select count(*) from raw.inventory_hosts")
+    (hosts,) = database.column("select count(*) from raw.stays where ends_on is null")
     database.execute(f"set memory_limit = '{_MEMORY_BYTES + hosts * _MEMORY_BYTES_PER_HOST}B'")
 
 

@@ -30,6 +30,7 @@ _WORDS: dict[Kind, str] = {
     "run_failed": "failed run",
     "recovered": "warehouse recovered",
     "inventory_shrank": "inventory shrank",
+    "handed_over": "handed over",
     "resolved": "resolved",
     "summary": "summary",
     "test": "test",

@@ -16,7 +16,7 @@ class Gate(StrEnum):
 
 def violates(overview: Overview, gate: Gate) -> bool:
     """Every gate fails on a breach or a frozen pin. Accepted risks, and products with `alert = false`, pass."""
-    rows = [row for row in overview.exposures if row.alert and row.sla not in ("accepted", "unknown")]
+    rows = [row for row in overview.exposures if row.alert and row.sla != "accepted" and row.verdict != "unknown"]
     fails = {
         Gate.BREACH: False,
         Gate.DUE_SOON: any(row.sla == "due_soon" for row in rows),
@@ -39,6 +39,7 @@ def doubts(overview: Overview, gate: Gate) -> list[str]:
     reasons = {
         "not known as an engine's flaw": overview.unknown_vulns,
         "pin not known": [row.subject for row in gated if row.blind_spot],
+        "exposed hosts are out of sight": [row.subject for row in exposures if row.sla == "out_of_sight"],
         "no verdict": [row.vuln for row in exposures if row.sla == "unknown"],
         "class not certain, so it may be an escape": [
             row.vuln for row in exposures if row.needs_review and gate == Gate.ESCAPE

@@ -33,8 +33,6 @@ class Condition:
     details: Details
     # It cannot be seen now, so an open incident stays as it was.
     is_held: bool = False
-    # The versions that it is about.
-    builds: frozenset[str | None] = frozenset()
     # The same flaw in the product that this one runs inside. A channel that is told of that needs no second alert.
     repeats: "Condition | None" = None
 
@@ -46,7 +44,7 @@ class Condition:
 @dataclass(frozen=True)
 class OpenPart:
     condition: Condition
-    # The values of `incident` that receivers know it by. Those from an earlier release differ from the condition's.
+    # The values of `incident` that receivers know it by. It keeps them when its hosts go to another pool.
     names: tuple[str, ...]
     # The channels that were told, and so are owed a resolution.
     channels: frozenset[str] = frozenset()
@@ -66,9 +64,19 @@ def held(condition: Condition) -> Condition:
     return replace(condition, level=0, is_held=True)
 
 
+def joined(one: OpenPart, other: OpenPart | None) -> OpenPart:
+    """Two that have become one. It has the higher level, and ends under the names of both."""
+    if not other:
+        return one
+    first, second = sorted((other, one), key=lambda each: -each.condition.level)
+    names = tuple(dict.fromkeys(first.names + second.names))
+    return OpenPart(first.condition, names, one.channels | other.channels, one.pages | other.pages)
+
+
 def has_risen(condition: Condition, earlier: OpenPart | None) -> bool:
-    if earlier and condition.level and condition.level == earlier.condition.level and condition.kind == "breach":
-        return _is_confirmed(condition.details, earlier.condition.details)
+    if earlier and condition.level and condition.level == earlier.condition.level:
+        now, then = condition.details, earlier.condition.details
+        return _is_confirmed(now, then) if condition.kind == "breach" else then.verdict == "unknown" != now.verdict
     return condition.level > (earlier.condition.level if earlier else 0)
 
 

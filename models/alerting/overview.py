@@ -32,7 +32,7 @@ class Tally(NamedTuple):
 def tally(groups: Iterable[ExposureGroup | ExposureState]) -> Tally:
     by_exposure: defaultdict[tuple[object, ...], list[ExposureGroup | ExposureState]] = defaultdict(list)
     for row in groups:
-        by_exposure[row.track_id, row.subject, row.owner, row.engine, row.vuln].append(row)
+        by_exposure[row.track, row.inherited_from, row.subject, row.owner, row.engine, row.vuln].append(row)
     judged = [known for rows in by_exposure.values() if (known := [row for row in rows if row.verdict != "unknown"])]
     breaches = [late for rows in judged if (late := [row for row in rows if row.sla == "breached"])]
     return Tally(
@@ -96,6 +96,18 @@ class Overview(_Standing):
         grouped = defaultdict(list)
         for row in self.exposures:
             grouped[row.action_id].append(row)
+        return grouped
+
+    def exposures_of(
+        self, subject: str | None, pool_key: str | None, owner: str | None, identity: str | None
+    ) -> list[ExposureGroup]:
+        return self._by_part.get((subject, pool_key, owner, identity), [])
+
+    @cached_property
+    def _by_part(self) -> dict[tuple[str | None, ...], list[ExposureGroup]]:
+        grouped: defaultdict[tuple[str | None, ...], list[ExposureGroup]] = defaultdict(list)
+        for row in self.exposures:
+            grouped[row.subject, row.pool_key, row.owner, row.identity].append(row)
         return grouped
 
     @property

@@ -100,6 +100,9 @@ class Details(_Payload):
     was: Kind | None = None
     why: str | None = None
     muted: bool | None = None
+    # Of what has changed hands: in the former owner's alert, and in the new owner's
+    handed_over_to: str | None = None
+    handed_over_from: str | None = None
     # Of a summary
     counts: Counts | None = None
     open: tuple["OpenIncident", ...] = ()

@@ -10,7 +10,7 @@ from models.rows.exposures import ExposureGroup, ExposureRow, ExposureSpanRow, E
 from models.rows.flaws import CadenceRow, LeadRow, ReviewRow, VulnRow
 from models.rows.operations import AlertRow, SourceRow
 from models.rows.pins import ANY_ENGINE, Answer, PinBasis, PinChangeRow, PinGroup, PinRow, PinStatus, PostureRow
-from models.rows.record import ActionRow, ChangeRow, ComplianceRow, HostRow, TrendRow
+from models.rows.record import ActionRow, ChangeRow, ComplianceRow, HostRow, InventoryRow, TrendRow
 
 __all__ = [
     "ANY_ENGINE",
@@ -28,6 +28,7 @@ __all__ = [
     "ExposureSpanRow",
     "ExposureState",
     "HostRow",
+    "InventoryRow",
     "LeadRow",
     "PinBasis",
     "PinChangeRow",

@@ -8,7 +8,10 @@ if TYPE_CHECKING:
     from models.flaws.verdicts import Verdict
     from models.severity import Severity
 
-SlaState = Literal["breached", "due_soon", "within", "no_fix", "unknown", "accepted", "missed", "replaced", "met"]
+SlaState = Literal[
+    "breached", "due_soon", "within", "no_fix", "out_of_sight", "unknown", "accepted",
+    "missed", "removed", "replaced", "met",
+]  # fmt: skip
 
 
 class ExposureRow(NamedTuple):
@@ -95,8 +98,8 @@ class ExposureGroup(NamedTuple):
     pool: str | None
     # Names the pool within its inventory, through changes of version and owner.
     pool_key: str | None
-    # The same for rows that share a clock. Like `action_id`, it holds only within one answer.
-    track_id: int
+    # The pool or the place. Within a subject, rows that have the same one share a clock.
+    track: str
     # None where it is accepted or has no verdict.
     action_id: int | None
     presumed: bool
@@ -111,8 +114,9 @@ class ExposureGroup(NamedTuple):
 class ExposureState(NamedTuple):
     """The part of an `ExposureGroup` by which it is counted."""
 
-    track_id: int
+    track: str
     subject: str
+    inherited_from: str | None
     owner: str | None
     engine: str
     vuln: str

@@ -1,10 +1,7 @@
 """Rows about what products and hosts run."""
 
 from datetime import date, datetime
-from typing import TYPE_CHECKING, Literal, NamedTuple
-
-if TYPE_CHECKING:
-    pass
+from typing import Literal, NamedTuple
 
 PinStatus = Literal["current", "moderate", "frozen", "opaque", "unknown"]
 PinBasis = Literal["version", "own_numbering", "rolling", "vanished", "removed"]
@@ -39,6 +36,9 @@ class PinRow(NamedTuple):
     carrier_version: str | None
     engine_version: str | None
     pool: str | None
+    line_releases_behind: int | None
+    line_days_behind: int | None
+    line_ended: bool | None
 
 
 class PinChangeRow(NamedTuple):
@@ -98,6 +98,10 @@ class PinGroup(NamedTuple):
     pool: str | None
     pool_key: str | None
     is_own: bool
+    line_releases_behind: int | None
+    line_ended: bool | None
+    # They are no longer listed, and are expected back.
+    is_missing: bool
 
 
 class PostureRow(NamedTuple):

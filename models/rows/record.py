@@ -1,6 +1,6 @@
 """Rows about the work to do, and about how it went."""
 
-from datetime import date
+from datetime import date, datetime
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from models.rows.exposures import SlaState
@@ -50,7 +50,7 @@ class ActionRow(NamedTuple):
 
 class ChangeRow(NamedTuple):
     day: date
-    change: Literal["opened", "breached", "closed", "accepted", "out_of_sight"]
+    change: Literal["opened", "breached", "closed", "accepted", "out_of_sight", "removed", "moved", "handed_over"]
     product: str
     engine: str
     vuln: str
@@ -66,6 +66,9 @@ class ChangeRow(NamedTuple):
     is_backdated: bool
     outcome: Literal["met", "missed"] | None
     url: str
+    counts_from: date
+    moved_to: str | None
+    new_owner: str | None
 
 
 class ComplianceRow(NamedTuple):
@@ -87,6 +90,8 @@ class ComplianceRow(NamedTuple):
     backdated: int
     # Neither open nor closed
     unknown: int
+    # Ended with no fix seen. Those that were late are also among the closed, as missed.
+    removed: int
 
 
 class TrendRow(NamedTuple):
@@ -95,6 +100,16 @@ class TrendRow(NamedTuple):
     open: int
     escapes: int
     breached: int
+
+
+class InventoryRow(NamedTuple):
+    inventory: str
+    hosts: int
+    owners: list[str]
+    observed_at: datetime
+    stale: bool
+    missing: int
+    pools: list[str]
 
 
 class HostRow(NamedTuple):

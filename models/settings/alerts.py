@@ -27,7 +27,8 @@ class Route(Frozen):
         return self
 
     def covers(self, owner: str | None, product: str | None) -> bool:
-        return _is_among(owner, self.owners) and _is_among(product, self.products)
+        owners = tuple(each.casefold() for each in self.owners)
+        return _is_among(owner and owner.casefold(), owners) and _is_among(product, self.products)
 
     def takes_class(self, flaw_class: str | None) -> bool:
         return _is_among(flaw_class, self.classes)

@@ -15,6 +15,7 @@ class Inventory(Frozen):
     owner: str | None = None
     # None: as for the other sources.
     stale_after_days: Days | None = None
+    gone_after_days: Days | None = None
     # A listing of at least this many rows is taken, however much the inventory shrinks by it.
     may_shrink_to: int | None = Field(None, ge=1)
     sla: SlaPolicy = SlaPolicy()

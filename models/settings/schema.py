@@ -28,6 +28,9 @@ class Sources(Frozen):
     disabled: tuple[str, ...] = ()
     may_be_empty: tuple[str, ...] = ()
     stale_after_days: Days = 3
+    imported_stale_after_days: Days = 30
+    # For how long a host that is no longer listed is expected back.
+    gone_after_days: Days = 3
     timeout_seconds: float = Field(90, gt=0)
     retry_seconds: float = Field(1, ge=0)
     # None: pace every address but a loopback one.
@@ -138,6 +141,10 @@ class Settings(ProductChoice):
             if carrier.repo and repo == (github_slug(carrier.repo) or carrier.repo) and pin.engine in carrier.engines
         )
         return min(found, key=lambda name: self.carriers[name].certainty != "exact", default=None)
+
+    def gone_after_days(self, inventory: str) -> int:
+        own = self.inventories[inventory].gone_after_days if inventory in self.inventories else None
+        return self.sources.gone_after_days if own is None else own
 
     def outer_layers(self, name: str) -> list[str]:
         """The products that this one runs inside, innermost first."""

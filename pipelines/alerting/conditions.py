@@ -1,7 +1,7 @@
 """What is worth an alert, and the words for it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from models.alert_kinds import Kind
 from models.alerting.incidents import Condition, held
@@ -14,8 +14,10 @@ from pipelines.render import freshness, words
 from pipelines.sources.registry import KIND_NAMED
 
 
-def conditions_of(overview: Overview) -> list[Condition]:
-    return [*exposure_conditions(overview), *_pins(overview), *_reviews(overview), *_sources(overview)]
+def conditions_of(overview: Overview, new_flaws: Collection[str]) -> list[Condition]:
+    """`new_flaws` are the identities of those that pinlag has learnt of since its last alert."""
+    exposures = exposure_conditions(overview, new_flaws)
+    return [*exposures, *_pins(overview), *_reviews(overview), *stale_sources(overview.sources)]
 
 
 def _pins(overview: Overview) -> Iterator[Condition]:
@@ -48,7 +50,7 @@ def _has_become_unknown(row: PinGroup) -> bool:
 
 def _of_pins(incident: str, kind: Kind, level: int, text: str, rows: list[PinGroup]) -> Condition:
     details = Details(summary=f"{text}{also(rows)}{words.owner(rows[0])}", **holder_fields(rows))
-    return Condition(incident, kind, level, details, builds=frozenset(row.build for row in rows))
+    return Condition(incident, kind, level, details)
 
 
 def _reviews(overview: Overview) -> Iterator[Condition]:
@@ -58,10 +60,10 @@ def _reviews(overview: Overview) -> Iterator[Condition]:
         yield Condition(f"review:{row.engine}:{row.identity}:{row.topic}", "review", 1, details)
 
 
-def _sources(overview: Overview) -> Iterator[Condition]:
+def stale_sources(sources: Iterable[SourceRow]) -> Iterator[Condition]:
     """One service is one incident, however many engines it serves."""
     stale: defaultdict[str, list[SourceRow]] = defaultdict(list)
-    for row in overview.sources:
+    for row in sources:
         if row.is_stale and row.state != "not_synced":
             stale[row.source if KIND_NAMED[row.kind].has_own_incidents else row.kind].append(row)
     for name, rows in stale.items():

@@ -2,31 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from connectors.http import new_client
 from models.alerting.deliveries import Delivery, Notice
 from models.alerting.incidents import Condition, held, strongest
-from models.alerting.overview import Overview
 from models.alerting.payload import Details
+from models.digests import digest
 from models.errors import InputError, SourceError, without_credentials
 from models.rows import PinGroup
 from models.settings.schema import Settings
-from pipelines.alerting.carried_over import carried_over
-from pipelines.alerting.conditions import conditions_of
+from pipelines.alerting.conditions import conditions_of, stale_sources
 from pipelines.alerting.delivery import deliver, deliver_unstored
-from pipelines.alerting.departures import departures
-from pipelines.alerting.events import event_notices
-from pipelines.alerting.handovers import handed_over
-from pipelines.alerting.news import alerts_on, page_key, resolutions_of
+from pipelines.alerting.endings import Endings
+from pipelines.alerting.news import alerts_on, event_notice, handover_notice, page_key, resolutions_of
 from pipelines.alerting.reach import ReachRow, gaps, holdings_of, reach_of
 from pipelines.alerting.receivers import Receiver, receivers_of, web_service
-from pipelines.alerting.resolutions import resolution
 from pipelines.alerting.summaries import summaries
 from pipelines.clock import today, utc_now
 from pipelines.home.paths import Workspace
 from pipelines.home.refresh import say_waiting
 from warehouse import outbox
+from warehouse.events import take_events
+from warehouse.load.inputs import may_have_news
 from warehouse.read.queries import Queries, Scope
 from warehouse.store import writing
 
@@ -57,14 +54,18 @@ def alert_on_news(workspace: Workspace, settings: Settings, job: str) -> Dispatc
         with writing(workspace.home, on_wait=say_waiting) as database:
             database.set_today(today())
             queries = Queries(database, Scope(today()))
-            overview = queries.overview()
+            pins, sources = queries.pin_groups().rows, queries.sources().rows
             with database.transaction():
                 outbox.reinstate(database, names)
                 retired = outbox.retire_others(database, names)
-                raised = _enqueue_news(queries, overview, receivers, job, missed=set().union(*retired.values()))
+                notices = [event_notice(each, receivers) for each in take_events(database)]
+                if may_have_news(database, digest(repr(list(stale_sources(sources))), 32)):
+                    notices += find_news(queries, receivers, job, missed=set().union(*retired.values()))
+                outbox.enqueue(database, notices, utc_now())
             is_waiting = outbox.has_pending(database, names)
         failures = deliver(workspace.home, [each.channel for each in receivers]) if is_waiting else {}
-        if settings.alerts.heartbeat and not failures and not overview.has_lost_an_essential_source:
+        has_lost_a_source = any(row.state == "failed" and row.is_essential for row in sources)
+        if settings.alerts.heartbeat and not failures and not has_lost_a_source:
             heartbeat = web_service(client, settings, settings.alerts.heartbeat, "alerts.heartbeat")
             try:
                 heartbeat.get(heartbeat.base)
@@ -74,43 +75,36 @@ def alert_on_news(workspace: Workspace, settings: Settings, job: str) -> Dispatc
         f"Retired {channel}, since the settings no longer name it. `pinlag alerts` lists what it never got."
         for channel in retired
     ]
-    return Dispatch(raised, failures, gaps(settings, holdings_of(settings, overview.pins)), retirements)
+    return Dispatch(len(notices), failures, gaps(settings, holdings_of(settings, pins)), retirements)
 
 
-def _enqueue_news(
-    queries: Queries, overview: Overview, receivers: Sequence[Receiver], job: str, missed: set[str]
-) -> int:
-    database = queries.database
-    stored = outbox.open_incidents(database)
+def find_news(queries: Queries, receivers: Sequence[Receiver], job: str, missed: set[str]) -> list[Notice]:
+    """Also stores which incidents are open afterwards."""
+    database, overview = queries.database, queries.overview()
+    before = outbox.open_incidents(database)
     # What a product inherits is an incident of its own only where a route asks for it.
     now = strongest(
         each
-        for each in conditions_of(overview)
-        if not each.repeats or each.part in stored or any(receiver.takes(each) for receiver in receivers)
+        for each in conditions_of(overview, outbox.flaws_since_last_alert(database))
+        if not each.repeats or each.part in before or any(receiver.takes(each) for receiver in receivers)
     )
-    before = carried_over(stored, now)
     # A scheduled job's failure stays open until that job succeeds. A failed `sync` ends with any good run.
-    other_jobs = [
-        held(each.condition)
-        for each in before.values()
-        if each.condition.kind == "run_failed" and each.condition.details.job not in (job, SYNC_JOB)
-    ]
-    now |= strongest([*other_jobs, *handed_over(queries, overview, before, now)])
+    for part, each in before.items():
+        if each.condition.kind == "run_failed" and each.condition.details.job not in (job, SYNC_JOB):
+            now[part] = held(each.condition)
+    endings = Endings(queries, overview, before, now)
+    endings.follow()
     is_first = not outbox.has_baseline(database)
-    newcomers = outbox.register_channels(database, (each.name for each in receivers))
-    alerts, after = alerts_on(before, now, receivers, newcomers, is_first=is_first, missed=missed)
-    departed = departures(queries, overview, [each.condition for part, each in before.items() if part not in after])
-    notices = [
-        *event_notices(database, receivers),
-        *alerts,
-        *resolutions_of(before, after, receivers, partial(resolution, database, overview, departed)),
-        *summaries(
-            overview, list(now.values()), [each for each in receivers if each.name in newcomers], is_first=is_first
-        ),
-    ]
-    outbox.enqueue(database, notices, utc_now())
+    new_names = outbox.register_channels(database, (each.name for each in receivers))
+    alerts, after = alerts_on(before, now, receivers, new_names, is_first=is_first, missed=missed)
     outbox.set_open_incidents(database, after.values())
-    return len(notices)
+    newcomers = [each for each in receivers if each.name in new_names]
+    return [
+        *(handover_notice(each, before[each.part], receivers) for each in endings.handovers),
+        *alerts,
+        *resolutions_of(before, after, receivers, endings.resolution),
+        *summaries(overview, list(now.values()), newcomers, is_first=is_first),
+    ]
 
 
 def alert_on_failure(workspace: Workspace, settings: Settings, job: str, cause: str) -> Dispatch:

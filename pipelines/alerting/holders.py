@@ -15,8 +15,11 @@ _MOST_HOST_NAMES = 5
 
 def incident_of(topic: str, row: ExposureGroup | PinGroup, *parts: str) -> str:
     """It covers all places of a product's pin or all hosts of a pool, and outlives changes of version and owner."""
-    subject = f"hosts/{row.subject}/{row.pool_key}" if row.is_inventory else row.subject
-    return ":".join([topic, subject, row.engine, *parts])
+    return ":".join([topic, holder_name(row.subject, row.pool_key), row.engine, *parts])
+
+
+def holder_name(subject: str, track: str | None) -> str:
+    return f"hosts/{subject}/{track}" if track and not track.startswith("pin/") else subject
 
 
 def by_part(rows: Iterable[Group], incident: Callable[[Group], str]) -> list[tuple[str, list[Group]]]:

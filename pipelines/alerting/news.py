@@ -3,11 +3,14 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from uuid import uuid4
 
 from models.alerting.deliveries import Delivery, Notice
 from models.alerting.incidents import Condition, OpenPart, Page, Part, has_risen, still_open
+from models.alerting.payload import Details
 from models.digests import digest
 from pipelines.alerting.receivers import Receiver
+from warehouse.events import Event
 
 # Stands for the list of alerts, which hears of every incident, with or without a channel.
 _THE_LIST = ""
@@ -75,6 +78,22 @@ def _page(receiver: Receiver, item: Sequence[OpenPart], action: str | None) -> s
         return page_key("breach", presumed, possibly, *subject)
     open_keys = [[page.key for page in each.pages if page.channel == receiver.name] for each in item]
     return min(open_keys[0]) if all(open_keys) else page_key(*subject)
+
+
+def event_notice(event: Event, receivers: Sequence[Receiver]) -> Notice:
+    """What happened once opens no incident. It has a name of its own, or a pager would add it to an earlier one."""
+    name = f"{event.kind}:{uuid4().hex[:12]}"
+    condition = Condition(name, event.kind, 1, Details(summary=event.summary, product=event.product))
+    takers = [each for each in receivers if each.takes(condition)]
+    return Notice(
+        condition, [Delivery(r.name, page=page_key(name) if r.channel.form == "pages" else None) for r in takers]
+    )
+
+
+def handover_notice(condition: Condition, former: OpenPart, receivers: Sequence[Receiver]) -> Notice:
+    """For the channels that were told of it as the former owner's. It pages nobody."""
+    told = [each.name for each in receivers if each.name in former.channels and each.channel.form != "pages"]
+    return Notice(replace(condition, incident=former.names[0]), list(map(Delivery, told)))
 
 
 def resolutions_of(

@@ -70,9 +70,10 @@ def gaps(settings: Settings, holdings: Sequence[Holding]) -> list[str]:
 
 
 def _faults(route: Route, holdings: Sequence[Holding]) -> list[str]:
-    owners, subjects = {each.owner for each in holdings}, {each.subject for each in holdings}
+    owners = {each.owner.casefold() for each in holdings if each.owner}
+    subjects = {each.subject for each in holdings}
     unknown = [
-        *(f"nothing that alerts has the owner {name!r}" for name in route.owners if name not in owners),
+        *(f"nothing that alerts has the owner {name!r}" for name in route.owners if name.casefold() not in owners),
         *(f"no product or inventory that alerts is named {name!r}" for name in route.products if name not in subjects),
     ]
     if not unknown and (route.owners or route.products) and not any(route.covers(*each) for each in holdings):

@@ -18,6 +18,7 @@ COMMANDS = {
     "changes": ("record", "What opened, breached, closed, was accepted or went out of sight."),
     "compliance": ("record", "How well each owner kept the SLAs."),
     "exposures": ("status", "Open exposures, with their SLA and upgrade."),
+    "inventories": ("inventories", "The inventories, with their hosts, owners and age; or remove one."),
     "pins": ("lists", "How far each pin is behind upstream."),
     "vulns": ("lists", "The engines' flaws, with class and days to patch."),
     "cadence": ("lists", "How fast each engine releases its fixes."),

@@ -143,12 +143,18 @@ def import_inventories(
         counts = {}
         for name in list(inventories):
             hosts = iter(inventories.pop(name))  # so that their memory is free once DuckDB has them
-            counts[name] = fleet.store_inventory(database, name, hosts, utc_now(), replace=replace)
+            counts[name] = fleet.store_inventory(database, name, hosts, settings, utc_now(), replace=replace)
             raw.forget_source(database, Source(INVENTORY, inventory=name).name)
-            tell(fleet.doubtful_dates(database))
+            tell(fleet.doubtful_rows(database))
             if warning := shrinkage(name, counts[name]):
                 store_events(database, [Event("inventory_shrank", warning, name)])
     return counts
+
+
+def remove_inventory(workspace: Workspace, settings: Settings, name: str) -> int:
+    """Returns how many hosts it had."""
+    with updating(workspace, settings) as database, database.transaction():
+        return fleet.remove_inventory(database, name, settings, utc_now())
 
 
 def shrinkage(inventory: str, counts: fleet.Turnover) -> str | None:
@@ -157,7 +163,7 @@ def shrinkage(inventory: str, counts: fleet.Turnover) -> str | None:
         return None
     return (
         f"Inventory {inventory} shrank from {counts.before:,} rows to {counts.listed:,}: --replace removed "
-        f"{counts.removed:,}, which are no longer judged. If the export was cut off, import the whole one."
+        f"{counts.removed:,}, which are out of sight. If the export was cut off, import the whole one."
     )
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pipelines.clock import today
 from pipelines.home.paths import Workspace, code_digest
-from warehouse.database import Database
+from warehouse.database import Database, literal
 from warehouse.files import Files
 from warehouse.published import DamagedError, read_only, stamp_of
 
@@ -56,7 +56,12 @@ def _open(workspace: Workspace, files: Files, cleanup: ExitStack) -> Database:
     if not is_same_code or Path(stamp.settings_path or "").is_file():
         workspace = workspace.or_config(stamp.settings_path)
     same_settings = not workspace.config or stamp.settings == workspace.settings_digest()
-    return database if same_settings and is_same_code else _rebuilt(workspace, cleanup)
+    return database if same_settings and is_same_code and not _has_expired(database) else _rebuilt(workspace, cleanup)
+
+
+def _has_expired(database: Database) -> bool:
+    """Whether hosts that it expects back have become overdue since, and so count as removed."""
+    return bool(database.column(f"select 1 from core.days where holds_through < {literal(today())}"))
 
 
 def _from_store(workspace: Workspace, fault: str, cleanup: ExitStack) -> Database:

@@ -65,6 +65,7 @@ def _derive(database: Database, workspace: Workspace, settings: Settings) -> boo
     stamp = Stamp(code_digest(), workspace.settings_digest(), str(workspace.config or ""))
     # The settings as they were loaded: their file, which the stamp goes by, may have been edited since.
     inputs = partial(inputs_digest, database, settings.model_dump_json(), now.date())
+    database.set_today(now.date())
     allow_memory_for_hosts(database)  # an import may have just added to them
     is_same_build = stamp_of(database) == stamp
     with database.transaction():

@@ -70,7 +70,7 @@ def show(terminal: Terminal, briefing: Briefing) -> None:
         terminal.say(line, "dim")
     frozen = [words.frozen(row) for row in sorted(briefing.frozen, key=lambda row: not row.is_own)]
     unseen = [words.blind_spot(row) for row in sorted(briefing.blind_spots, key=lambda row: not row.is_own)]
-    terminal.section("Frozen pins, each a breach of its own", words.capped(frozen, _MOST_NOTES, "pinlag pins"))
+    terminal.section("Frozen pins, which also fail every gate", words.capped(frozen, _MOST_NOTES, "pinlag pins"))
     terminal.section("Cannot be told, so not known to be safe", words.capped(unseen, _MOST_NOTES, "pinlag pins"))
     ages = ["; ".join(freshness.source_ages(briefing.sources)) + "."]
     if any(row.state == "stale" for row in briefing.sources):

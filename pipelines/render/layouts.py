@@ -14,6 +14,7 @@ from models.rows import (
     CarrierRow,
     ChangeRow,
     ComplianceRow,
+    InventoryRow,
     LeadRow,
     PinChangeRow,
     PinGroup,
@@ -93,6 +94,12 @@ def _pinned(row: PinRow | PinChangeRow) -> str:
     return ", ".join(filter(None, [pinned[:12] if len(pinned) == 40 else pinned, row.also_pinned]))
 
 
+def _own_line(row: PinRow | PinGroup) -> str:
+    if row.line_releases_behind is None:
+        return ""
+    return "ended" if row.line_ended else f"{row.line_releases_behind} behind" if row.line_releases_behind else "newest"
+
+
 PRODUCT = Column("Product", words.holder, wraps=True)
 FLAW: Column[Exposure | VulnRow | CheckRow | ReviewRow | ChangeRow] = Column(
     "Flaw", lambda row: row.vuln, link=lambda row: row.url
@@ -111,6 +118,7 @@ _LAG: Layout[PinRow | PinGroup] = [
     Column("Age, days", lambda row: row.pin_age_days, is_number=True),
     Column("Releases behind", lambda row: row.releases_behind, is_number=True),
     Column("Days behind", lambda row: row.days_behind, is_number=True),
+    Column("Own line", _own_line),
     Column("Status", lambda row: row.status),
 ]
 
@@ -143,9 +151,17 @@ COMPLIANCE: Layout[ComplianceRow] = [
     Column("Breached", lambda row: row.breached, is_number=True),
     Column("Accepted", lambda row: f"{row.accepted}*" if row.backdated else row.accepted, is_number=True),
     # Without it, an owner whose hosts cannot be judged would have a row of zeros.
-    Column("No verdict", lambda row: row.unknown, is_number=True),
+    Column("Unknown", lambda row: row.unknown, is_number=True),
     Column("P50", lambda row: row.days_p50, is_number=True),
     Column("P95", lambda row: row.days_p95, is_number=True),
+]
+INVENTORIES: Layout[InventoryRow] = [
+    Column("Inventory", lambda row: row.inventory, wraps=True),
+    Column("Hosts", lambda row: row.hosts, is_number=True),
+    Column("Missing", lambda row: row.missing, is_number=True),
+    Column("Owners", lambda row: row.owners, wraps=True),
+    Column("Seen", lambda row: row.observed_at),
+    Column("Stale", lambda row: row.stale),
 ]
 EXPOSURES: Layout[Exposure] = [
     PRODUCT,

@@ -18,9 +18,11 @@ def prometheus(overview: Overview, pending_alerts: int, now: datetime) -> str:
     breaches = Counter({row.subject: 0 for row in pins})
     by_subject = groupby(sorted(overview.breaches, key=attrgetter("subject")), key=attrgetter("subject"))
     breaches.update({subject: tally(rows).breaches for subject, rows in by_subject})
-    breaches.update(row.subject for row in overview.frozen)
+    frozen = Counter({row.subject: 0 for row in pins})
+    frozen.update(row.subject for row in overview.frozen)
     gauges: list[tuple[str, str, Iterable[Sample]]] = [
-        ("sla_breaches", "Breached exposures and frozen pins.", [({"product": p}, n) for p, n in breaches.items()]),
+        ("sla_breaches", "Breached exposures.", [({"product": name}, n) for name, n in breaches.items()]),
+        ("frozen_pins", "Frozen pins that are not accepted.", [({"product": name}, n) for name, n in frozen.items()]),
         ("exposure_hosts", "Pins open to a flaw.", _hosts((_exposure(row), row) for row in exposures)),
         ("exposure_days", "Days exposed to an open flaw.", [(_exposure(row), row.days_exposed) for row in exposures]),
         ("pin_status", "Pins in each status.", _hosts((_pin(row) | {"status": row.status}, row) for row in pins)),

@@ -102,6 +102,10 @@ def flaw_class(row: Classified) -> str:
     return f"{row.qualifier} {row.flaw_class}" if row.qualifier else row.flaw_class
 
 
+def traits(row: ExposureGroup) -> str:
+    return ", ".join(filter(None, [flaw_class(row), row.severity, "known exploited" if row.known_exploited else None]))
+
+
 def sla(row: Exposure | ActionRow) -> str:
     if row.sla == "breached":
         verdict = row.sla_verdict if isinstance(row, ActionRow) else row.verdict
@@ -191,7 +195,7 @@ def without_action(tally: Tally) -> list[str]:
     """What a list of actions leaves out."""
     parts = [
         f"{number:,} {kind}"
-        for number, kind in ((tally.accepted, "accepted"), (tally.unknown, "with no verdict"))
+        for number, kind in ((tally.accepted, "accepted"), (tally.unknown, "with no verdict or out of sight"))
         if number
     ]
     return [f"Exposures that have no action: {', '.join(parts)}; `pinlag exposures` lists them."] if parts else []
@@ -209,11 +213,17 @@ def change(row: ChangeRow) -> str:
     remark: str | None = row.outcome or ("presumed" if row.presumed else "backdated" if row.is_backdated else None)
     if not remark and row.change != "accepted" and row.verdict == "possibly_affected":
         remark = "if affected"
-    return row.change.replace("_", " ") + (f" ({remark})" if remark else "")
+    heir = {"moved": row.moved_to, "handed_over": row.new_owner or "no owner"}.get(row.change)
+    remarks = ", ".join(filter(None, [remark, f"since {row.counts_from}" if row.counts_from < row.day else None]))
+    return row.change.replace("_", " ") + (f" to {heir}" if heir else "") + (f" ({remarks})" if remarks else "")
 
 
-def compliance_legend(rows: Sequence[ComplianceRow]) -> list[str]:
+def compliance_legend(rows: Sequence[ComplianceRow], frozen_pins: int = 0) -> list[str]:
     lines = ["Open, breached and accepted are of the last day. P50 and P95 are the days that the closed ones took."]
+    if removed := sum(row.removed for row in rows):
+        lines.append(f"{removed:,} ended because their hosts were removed. Those are missed if late, and never met.")
+    if frozen_pins:
+        lines.append(f"Beside these breaches: {count(frozen_pins, 'frozen pin')}; `pinlag pins` lists them.")
     if presumed := sum(row.presumed for row in rows):
         lines.append(f"Of the breaches, {presumed:,} presumed: the deadline passed after the pin was last seen.")
     if possibly := sum(row.possibly for row in rows):
@@ -226,11 +236,10 @@ def compliance_legend(rows: Sequence[ComplianceRow]) -> list[str]:
 
 def exposure(row: ExposureGroup) -> str:
     verb = {"affected": "is affected by", "possibly_affected": "is possibly affected by"}.get(row.verdict, "may have")
-    traits = [flaw_class(row), row.severity, "known exploited" if row.known_exploited else None]
     of_which = f" ({row.days_assumed} assumed)" if row.days_assumed else ""
     doubt = f" Not certain: {row.reason}." if row.verdict != "affected" else ""
     return (
-        f"{holder(row)}, {running(row)}, {verb} {row.vuln} ({', '.join(filter(None, traits))}). "
+        f"{holder(row)}, {running(row)}, {verb} {row.vuln} ({traits(row)}). "
         f"Exposed {count(row.days_exposed or 0, 'day')}{of_which}; SLA: {sla(row)}. {advice(row)}.{doubt}{owner(row)}"
     )
 

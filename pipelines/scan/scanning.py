@@ -102,9 +102,6 @@ def _scan(queries: Queries, settings: Settings, config: Path | None, request: Re
         outcome = outcome_beside(before, pins, newly_unread, request.only_escapes)
     else:
         outcome = plain_outcome(pins, discovery.unread, request.only_escapes)
-        is_old = any(row.state != "fresh" for row in sources if row.is_essential and row.engine and not row.product)
-        if is_old and not any(pin.row.role == "shipped" for pin in pins):
-            outcome.doubts.append("The data is not fresh; `pinlag sync` refreshes it.")
     outcome.remarks += _idle_dismissals(discovery, dismissals, request.base)
     gating = {id(pin) for pin in (*(pin for pin, _ in outcome.findings), *outcome.unknown)}
     rows = [pin.row._replace(gates=id(pin) in gating) for pin in pins]

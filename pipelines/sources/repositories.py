@@ -156,7 +156,7 @@ ANCESTRY = Kind(
     table="commit_proofs",
     instances=each_engine(),
     fetch=_ancestry,
-    reads=("records", "tags", "release_dates", "pin_changes", "inventory_changes"),
+    reads=("records", "tags", "release_dates", "pin_changes", "stays"),
     schedules=("advisories", "git"),
 )
 

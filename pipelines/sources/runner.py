@@ -75,7 +75,7 @@ def sync_sources(
             arrivals = _start([Fetch(source, stored, services, clones) for source in due])
             for results in _gathered(arrivals, len(due), on_outcome):
                 with open_store() as database:
-                    _store(database, results, stored.holdings)
+                    _store(database, results, stored.holdings, settings)
     if refused := sorted(clones.remotes.read_without_token):
         _LOG.warning("GITHUB_TOKEN was refused, so these were read without it: %s", ", ".join(refused))
 
@@ -159,15 +159,15 @@ def _is_newer(data_through: datetime, asked_at: datetime) -> bool:
     return data_through > asked_at and not is_future(data_through, today())
 
 
-def _store_hosts(database: Database, source: Source, batch: HostBatch) -> None:
+def _store_hosts(database: Database, source: Source, batch: HostBatch, settings: Settings) -> None:
     inventory = source.inventory or ""
-    fleet.store_inventory(database, inventory, batch.hosts, utc_now(), replace=True, seen_at=batch.data_through)
-    if notes := [*batch.notes, *fleet.doubtful_dates(database)]:
+    fleet.store_inventory(database, inventory, batch.hosts, settings, utc_now(), replace=True)
+    if notes := [*batch.notes, *fleet.doubtful_rows(database)]:
         more = f"; and {len(notes) - _MOST_NOTES:,} more" if len(notes) > _MOST_NOTES else ""
         _LOG.warning("%s: %s", source.name, "; ".join(notes[:_MOST_NOTES]) + more)
 
 
-def _store(database: Database, results: Sequence[_Result], before: Holdings) -> None:
+def _store(database: Database, results: Sequence[_Result], before: Holdings, settings: Settings) -> None:
     # A snapshot may have been imported while the store was closed.
     ends = raw.data_ends(database)
     changed = {each.source for each in results if ends.get(each.source.name) != before.of(each.source).data_through}
@@ -185,7 +185,7 @@ def _store(database: Database, results: Sequence[_Result], before: Holdings) -> 
             else:
                 raw.store_batch(database, name, result.batch, held, utc_now())
                 if isinstance(result.batch, HostBatch):
-                    _store_hosts(database, result.source, result.batch)
+                    _store_hosts(database, result.source, result.batch, settings)
                 taken.append(name)
     if taken:
         _LOG.info("Stored %s", ", ".join(taken))

@@ -35,8 +35,10 @@ def test_the_clock_never_starts_at_the_day_pinlag_first_looked(world):
     assert found == {"old": (40, 23, "ops"), "new": (2, 23, "ops")}  # the days are its own, the SLA its pool's
 
 
-def test_importing_again_records_changes_as_history(flawed):
+def test_importing_again_records_changes_as_history(flawed, time_passes):
+    time_passes(-20)
     flawed.inventory(f"{HEADER}a,vmm,1.0.0,{day(90)},\nb,vmm,1.0.0,{day(90)},\n")
+    time_passes(0)
     # b's date is left over from its old version.
     second = f"{HEADER}a,vmm,1.0.1,{day(10)},\nb,vmm,1.0.1,{day(90)},\nc,vmm,1.0.1,,\n"
     assert "1 added, 2 changed, 0 unchanged" in flawed.inventory(second).out

@@ -130,8 +130,14 @@ def test_the_name_belongs_to_the_settings_for_as_long_as_they_have_it(watching):
 
 
 def test_a_node_that_was_upgraded_in_place_is_frozen_only_if_its_release_is_old(home):
-    versions = {"recent": "v1.31.13+rke2r1", "old": "v1.30.4+rke2r1"}
-    nodes = [node(name, version, created="2023-01-01T00:00:00Z") for name, version in versions.items()]
+    versions = {
+        "recent": ("v1.31.13+rke2r1", "containerd://2.1.4-k3s2"),
+        "old": ("v1.30.4+rke2r1", "containerd://1.7.20-k3s1"),
+    }
+    nodes = [
+        node(name, version, created="2023-01-01T00:00:00Z", containerRuntimeVersion=runtime)
+        for name, (version, runtime) in versions.items()
+    ]
     home.run("import", "inventory", home.write("nodes.json", listed(*nodes)))
     pins = {row["product"]: row for row in home.rows("pins", "--product", "nodes", "--as-of", "2026-02-15")}
     assert (pins["recent"]["status"], pins["old"]["status"]) == ("moderate", "frozen")

@@ -7,6 +7,7 @@ from datetime import date
 import pytest
 
 from models.advisories.signals import Exploited, Forecast
+from models.fleet.hosts import Host
 from models.sources import Batch
 from models.versions.history import ReleaseDate
 from pipelines.alerting.dispatch import Dispatch
@@ -21,6 +22,7 @@ from pipelines.home.settings import load_settings
 from pipelines.sources.registry import KINDS
 from warehouse.database import Database
 from warehouse.load import raw
+from warehouse.load.fleet import store_inventory
 from warehouse.published import read_only
 from warehouse.read.queries import Queries, Scope
 
@@ -86,13 +88,13 @@ def stocked(shipped, tmp_path_factory):
     with updating(workspace, load_settings(None)) as database:
         for source, batch in batches.items():
             raw.store_batch(database, source, batch, raw.held_batches(database)[source], utc_now())
-        host = {"inventory": "fleet", "name": "node", "engine": "runc"}
-        database.insert("raw.inventory_hosts", [host | {"observed_at": utc_now()}])
-        database.insert("raw.inventory_changes", [host | {"position": 0, "version": "1.1.5", "recorded_at": utc_now()}])
+        store_inventory(
+            database, "fleet", [Host("node", "runc", "1.1.5")], load_settings(None), utc_now(), replace=True
+        )
     return workspace
 
 
-@pytest.mark.parametrize("table", sorted({kind.table for kind in KINDS} | {"inventory_changes"}))
+@pytest.mark.parametrize("table", sorted({kind.table for kind in KINDS} | {"stays"}))
 def test_emptying_a_raw_table_changes_only_core_assets_downstream_of_it(stocked, tmp_path, table):
     workspace = Workspace(shutil.copytree(stocked.home, tmp_path / "home"))
     with updating(workspace, load_settings(None)) as database:

@@ -68,7 +68,7 @@ def everything(world):
 
 def assert_as_after_a_rebuild(world):
     before = everything(world)
-    assert all(before[name] for name in ("main.exposures", "main.sources", "core.present_cohorts", "core.stretches"))
+    assert all(before[name] for name in ("main.exposures", "main.sources", "core.cohorts", "core.periods"))
     with writing(world.path) as database:
         database.execute("delete from core.inputs")
     assert refresh.rebuild(Workspace(world.path, world.config), load_settings(world.config))
@@ -83,19 +83,17 @@ def test_hosts_that_are_seen_again_are_no_longer_presumed_to_breach(synced, rebu
     export(synced)
     synced.product.commit({"README": "No pin has changed."}, 0)
     synced.sync()
-    assert rebuilds() == 0
+    assert rebuilds() == 1
     assert presumed() == {"a": False, "b": False}
     assert_as_after_a_rebuild(synced)
 
 
-def test_one_host_that_is_seen_again_leaves_its_cohort_in_the_shipped_data(home, rebuilds):
+def test_hosts_that_are_seen_again_on_the_same_day_take_no_rebuild(home, rebuilds):
     rows = ["name,engine,version", "a,rke2,v1.31.1+rke2r1", "b,rke2,v1.31.1+rke2r1", "c,runc,1.1.0", "d,runc,1.1.0"]
     home.run("import", "inventory", home.write("fleet.csv", "\n".join(rows)))
     assert rebuilds() == 1
-    cohorts = everything(home)["core.present_cohorts"].total()
     home.run("import", "inventory", home.write("fleet.csv", "\n".join(rows[::2])))
     assert rebuilds() == 0
-    assert everything(home)["core.present_cohorts"].total() > cohorts + 1
     assert_as_after_a_rebuild(home)
 
 

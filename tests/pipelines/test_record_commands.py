@@ -48,7 +48,7 @@ def test_owner_narrows_every_list_and_the_gate(teams):
     assert [row["vuln"] for row in teams.rows("vulns", *two)] == [CVE]
     teams.run("status", *two, "--fail-on", "breach")
     teams.run("status", "--owner", "team-2", "--fail-on", "breach", status=1)
-    assert "no owner is named 'team-9' (known: " in teams.run("status", "--owner", "team-9", status=2).said
+    assert "no owner is named 'team-9'" in teams.run("status", "--owner", "team-9", status=2).said
 
 
 def test_actions_read_as_tickets_and_as_csv(teams):

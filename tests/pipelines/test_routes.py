@@ -4,6 +4,7 @@ from models.fleet.hosts import Host
 from pipelines.clock import utc_now
 from tests.support.home import picked
 from tests.support.records import GHSA, LEAK, OTHER_GHSA, day, repository_advisory
+from tests.warehouse.story import SHIPPED
 from warehouse.load.fleet import store_inventory
 from warehouse.store import writing
 
@@ -34,7 +35,7 @@ def flawed(world_after):
 
 
 def a_breach_that_the_product_has_patched(world):
-    world.engine.release("v0.9.0", days_ago=400)
+    world.engine.release("v0.9.0", days_ago=170)
     world.pin("v1.0.1")
     world.services.repository = [repository_advisory(days_ago=50)]
     world.sync()
@@ -75,11 +76,11 @@ def test_a_pool_that_replaces_every_node_daily_for_24_days_is_17_days_overdue_un
         time_passes(days)
         nodes = [Host(f"n{days}-{n}", "vmm", "1.0.0", day(-days), "web", None, "gpu", True) for n in range(3)]
         with writing(quiet.path, publish=False) as database:
-            store_inventory(database, "fleet", nodes, utc_now(), replace=True)
+            store_inventory(database, "fleet", nodes, SHIPPED, utc_now(), replace=True)
         if days in (0, 1, 8, 24):
             quiet.sync()
     assert quiet.row("actions")["days_overdue"] == 17
-    pool(quiet, "patched,1.0.1,web,gpu")
+    pool(quiet, *(f"patched-{n},1.0.1,web,gpu" for n in range(3)))
     quiet.sync()
     incident = f"exposure:hosts/fleet/pool/gpu:vmm:{GHSA}"
     assert heard(quiet, "hook", "incident") == [("exposure", incident), ("breach", incident), ("resolved", incident)]
@@ -100,15 +101,16 @@ def test_each_owner_of_a_pool_hears_of_their_own_hosts_and_the_incident_ends_wit
 
 
 @pytest.mark.parametrize("others", [[], ["b,1.0.1,bob,", "c,1.0.1,ann,"]], ids=["with the pool", "to another pool"])
-def test_a_new_owner_is_told_and_the_former_hears_only_of_the_real_end(flawed, others):
+def test_both_owners_hear_of_a_handover_and_of_the_real_end(flawed, others):
     with_routes(flawed, ann='owner = ["ann"]', bob='owner = ["bob"]')
-    for host in ("a,1.0.0,ann,", "a,1.0.0,bob,"):
+    for host, kinds in (("a,1.0.0,ann,", ["breach"]), ("a,1.0.0,bob,", ["handed_over", "breach"])):
         pool(flawed, host, *others)
-        assert [alert["kind"] for alert in flawed.news()] == ["breach"]
+        assert [alert["kind"] for alert in flawed.news()] == kinds
     pool(flawed, "a,1.0.1,bob,", *others)
     flawed.sync()
-    for owner in ("ann", "bob"):
-        alert, resolution = heard(flawed, owner, "incident", "owner")
+    for owner, between in (("ann", ["handed_over"]), ("bob", [])):
+        alert, *others, resolution = heard(flawed, owner, "incident", "owner")
+        assert [each[0] for each in others] == between
         assert (alert[::2], resolution) == (("breach", owner), ("resolved", *alert[1:]))
 
 
@@ -119,23 +121,26 @@ def test_a_pool_whose_unpatched_host_moved_away_is_not_called_fixed(flawed, time
     flawed.sync()
     time_passes(1)
     pool(flawed, *(f"{name},1.0.1,ann,gpu" for name in stayers), "z,1.0.0,bob,lab", "y,1.0.1,bob,lab")
-    assert {alert["summary"] for alert in flawed.news() if alert["kind"] == "resolved"} == {
-        f"Moved, not fixed: fleet/gpu vmm {GHSA}: none of its hosts has the flaw any more, "
-        "but 1 host took it along to pool lab of bob. Owner: ann."
+    news = {(alert["pool"], alert["kind"]): alert.get("why") for alert in flawed.news()}
+    assert news == {
+        ("gpu", "handed_over"): "it has passed to bob, and its SLA clock goes on",
+        ("cpu", "resolved"): "none of its hosts has the flaw any more",
+        ("lab", "breach"): None,
     }
     pool(flawed, *(f"{name},1.0.1,ann,gpu" for name in stayers), "z,1.0.1,bob,lab", "y,1.0.1,bob,lab")
-    assert {alert["pool"]: alert["why"] for alert in flawed.news()} == {
-        "cpu": "it has no hosts left",
-        "lab": "none of its hosts has the flaw any more",
-    }
+    assert sorted(picked(alert, "pool", "kind") for alert in flawed.news()) == [
+        ("gpu", "resolved"),
+        ("lab", "resolved"),
+    ]
 
 
-def test_a_host_of_unknown_version_that_moves_away_is_not_called_resolved(flawed):
+def test_a_host_of_unknown_version_that_moves_away_keeps_its_incident(flawed):
     pool(flawed, "a,latest,ann,gpu", "b,1.0.1,ann,gpu")
-    flawed.sync()
+    (opened,) = flawed.news()
     pool(flawed, "a,latest,ann,lab", "b,1.0.1,ann,gpu")
-    (ended,) = (alert for alert in flawed.news() if alert["kind"] == "resolved")
-    assert ended["summary"].startswith("Moved, not fixed: fleet/gpu vmm: none of its hosts runs latest any more, but 1")
+    assert flawed.news() == []
+    pool(flawed, "a,1.0.1,ann,lab", "b,1.0.1,ann,gpu")
+    assert [picked(alert, "kind", "incident") for alert in flawed.news()] == [("resolved", opened["incident"])]
 
 
 def test_all_filters_of_a_route_must_match_and_an_address_gets_an_alert_once(quiet, monkeypatch):

@@ -37,7 +37,7 @@ def test_a_cut_off_import_is_done_and_said_and_alerted_and_turnover_is_not(quiet
     assert alert["summary"] in cut_off.err
     quiet.inventory(fleet(90), "--replace")
     assert shrinks(quiet.news()) == []
-    assert [row["days_exposed"] for row in quiet.rows("exposures", "--product", "fleet")] == [103] * 90
+    assert [row["days_overdue"] for row in quiet.rows("exposures", "--product", "fleet")] == [56] * 90
 
 
 def test_a_scheduled_inventory_keeps_its_hosts_until_its_shrink_is_accepted(quiet):

@@ -27,7 +27,7 @@ from warehouse.store import writing
 
 def test_each_kind_has_its_own_names_a_table_and_an_address():
     assert len({kind.name for kind in KINDS}) == len({kind.asset for kind in KINDS}) == len(KINDS)
-    assert {kind.table for kind in KINDS} <= {"records", "inventory_changes", *Facts.model_fields}
+    assert {kind.table for kind in KINDS} <= {"records", "stays", *Facts.model_fields}
     assert {kind.endpoint.key for kind in KINDS if kind.endpoint} == set(load_settings(None).sources.addresses)
     assert all(kind.is_essential for kind in KINDS if kind.has_advisories)
 

@@ -15,7 +15,7 @@ from tests.released import observe
 from tests.released.observe import HERE
 from tests.released.releases import FIRST, RELEASES, SECOND
 from tests.support.clock import set_clock
-from tests.support.home import Home
+from tests.support.home import Home, picked
 from tests.support.receivers import PAGERDUTY, point_apprise_at
 from tests.support.services import Services
 
@@ -122,9 +122,18 @@ def test_the_history_of_a_shipped_product_is_whole(upgraded):
     assert [pin for pin in FIRST.stored["shipped_pins"] if pin not in pins] == []
 
 
-@pytest.mark.parametrize("command", ["compliance", "changes"])
-def test_past_periods_stay_the_same(command, upgraded):
-    assert_same_facts(upgraded(SECOND).home, SECOND, command)
+def test_past_compliance_stays_the_same(upgraded):
+    assert_same_facts(upgraded(SECOND).home, SECOND, "compliance")
+
+
+def test_past_changes_stay_the_same_but_that_a_handover_is_no_breach(upgraded):
+    for command, recorded in SECOND.stored["facts"].items():
+        if command.startswith("changes"):
+            rows = upgraded(SECOND).home.rows(*command.split())
+            moves = [row for row in rows if row["change"] in ("moved", "handed_over")]
+            received = {(row["day"], row["new_owner"], row["vuln"], "breached") for row in moves}
+            kept = [row for row in recorded if picked(row, "day", "owner", "vuln", "change") not in received]
+            assert observe.picked_fields([row for row in rows if row not in moves], " ".join(recorded[0])) == kept
 
 
 def test_waiting_alerts_are_delivered_first_in_order_and_as_they_were_raised(release, upgraded):
@@ -166,6 +175,7 @@ def test_open_incidents_resolve_under_their_old_keys_and_no_alert_is_sent_twice(
         + '[[override]]\nvuln = "CVE-2090-1002"\nreason = "Another tool"\nengine = "none"\n'
     )
     home.run("import", "inventory", fleet, "--replace")
+    home.run("inventories", "remove", "fleet")
     delivered = sync(home, receiver)
     resolved = {alert["incident"] for alert in delivered[len(FIRST.stored["waiting"]) :] if alert["kind"] == "resolved"}
     assert {incident for incident in FIRST.stored["incidents"] if ":runc:" not in incident} <= resolved
@@ -182,6 +192,7 @@ def test_old_pages_are_not_repeated_and_resolve_under_their_keys_when_the_flaw_i
     home.config.write_text(FIRST.settings.replace("[alerts]\n", f'[alerts]\napprise = ["{PAGERDUTY}"]\n'))
     point_apprise_at(receiver, monkeypatch)
     # As if the release had had this pager too, and had not yet reached it about the frozen pin.
+    (home.path / "warehouse.duckdb").unlink()
     with duckdb.connect(home.path / "store/warehouse.duckdb") as store:
         pager = [f"pagerduty-{digest(PAGERDUTY, 8)}"]
         store.execute("insert into raw.channels values (?)", pager)

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
@@ -10,6 +11,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from pipelines.cli import main
+from pipelines.clock import utc_now
 from tests.support.steps import RUN_JOB, run_steps
 
 PINLAG = str(Path(sys.executable).with_name("pinlag"))
@@ -86,6 +88,7 @@ class Home:
         file = self.folder / name
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(content if isinstance(content, str) else json.dumps(content))
+        os.utime(file, (utc_now().timestamp(),) * 2)  # a listing is as old as its file
         return file
 
     @staticmethod

@@ -1,22 +1,32 @@
-"""A warehouse in memory, with one flaw and the pins that a test describes."""
+"""A warehouse with one flaw and the pins that a test describes."""
 
+import shutil
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, time
+from datetime import UTC, datetime, time, timedelta
+from functools import cache
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import SimpleNamespace
 
 import duckdb
 
 from connectors.advisories.records import serialized
 from models.advisories.signals import Exploited
+from models.settings.alerts import Route
 from models.settings.policy import SlaPolicy
 from models.settings.watchlist import Pin, Product
 from models.sources import Batch, RawRecord
 from models.versions.history import PinChange, Tag
+from pipelines.alerting.dispatch import find_news
+from pipelines.alerting.receivers import Receiver
 from pipelines.home.settings import load_settings
 from pipelines.sources.kind import catalogue_of
 from pipelines.sources.registry import all_sources
 from tests.support.home import picked
 from tests.support.records import CVE, day, repository_advisory
 from tests.support.rules import ENGINE
+from warehouse import outbox
 from warehouse.database import Database
 from warehouse.load import raw
 from warehouse.load.core import Shipped, rebuild_core
@@ -27,6 +37,32 @@ from warehouse.read.queries import Queries, Scope
 
 SHIPPED = load_settings(None)
 DAY_0 = 500  # days ago
+STAMP = Stamp("a story")
+_FOLDER, _NUMBERS = TemporaryDirectory(prefix="pinlag-stories-"), count()
+
+
+def _rebuild(database, settings, moment):
+    held = raw.holdings(database, all_sources(settings))
+    catalogue = catalogue_of(held, settings, (), Readings(database, "", settings.engines))
+    rebuild_core(database, catalogue, held, settings, Shipped([], {}), STAMP, moment)
+
+
+@cache
+def _template():
+    """With the schema and the macros, which cost more than all the rest of a story."""
+    with duckdb.connect(path := Path(_FOLDER.name, "template.duckdb")) as connection:
+        connection.execute("create schema raw;" + "".join(script.read_text() for script in migrations()))
+        _rebuild(Database(connection), SHIPPED.model_copy(update={"engines": {"vmm": ENGINE}, "products": {}}), at(0))
+        connection.execute("delete from raw.terms")
+    return path
+
+
+def _empty_warehouse():
+    """It stays in one transaction, so nothing is written."""
+    path = shutil.copyfile(_template(), Path(_FOLDER.name, f"story_{next(_NUMBERS)}.duckdb"))
+    connection = duckdb.connect(path, config={"threads": 1})
+    path.unlink()
+    return Database(connection.begin())
 
 
 def on(number):
@@ -52,8 +88,7 @@ class Story:
     first_sync: int = DAY_0
 
     def __post_init__(self):
-        self.database = database = Database(duckdb.connect())
-        database.execute("create schema raw;" + "".join(script.read_text() for script in migrations()))
+        self.database = database = _empty_warehouse()
         record = repository_advisory(cve=CVE, days_ago=DAY_0, **self.advisory)
         batches = {
             "github:vmm": Batch(records=[RawRecord(record["ghsa_id"], serialized(record))]),
@@ -73,21 +108,31 @@ class Story:
         for source, batch in batches.items():
             raw.store_batch(database, source, batch, Batch(), at(DAY_0))
         if self.hosts:
-            store_inventory(database, "fleet", self.hosts, at(20), replace=False)
+            store_inventory(database, "fleet", self.hosts, SHIPPED, at(20), replace=False)
         self.product = Product(repo="r", pins=[Pin(engine="vmm", paths=["p"], key="k")], sla=self.own)
         self.settings = SHIPPED.model_copy(update={"engines": {"vmm": ENGINE}})
         self.sync(self.first_sync, products={"runner": self.product}, sla=SlaPolicy(**self.general))
 
     def sync(self, number, **changes):
         """Rebuilds on that day, with these settings changed."""
-        self.settings = chosen = self.settings.model_copy(update=changes)
-        held = raw.holdings(self.database, all_sources(chosen))
-        catalogue = catalogue_of(held, chosen, (), Readings(self.database, "", chosen.engines))
-        rebuild_core(self.database, catalogue, held, chosen, Shipped([], {}), Stamp("", "", ""), at(number))
+        self.settings = self.settings.model_copy(update=changes)
+        _rebuild(self.database, self.settings, self.moment(number))
 
-    def export(self, number, hosts):
-        """Stores the whole fleet as it was on that day. The next sync takes it in."""
-        store_inventory(self.database, "fleet", hosts, at(number), replace=True)
+    def export(self, number, hosts, inventory="fleet", replace=True):
+        """Stores a listing of that day. The next sync takes it in."""
+        return store_inventory(self.database, inventory, hosts, self.settings, self.moment(number), replace=replace)
+
+    def news(self, number):
+        """Syncs, and gives what a webhook that takes everything would be sent, but for the sources' ages."""
+        self.sync(number)
+        receivers = [Receiver(SimpleNamespace(name="hook", form="entries"), {"alerts": Route(webhooks=["http://h"])})]
+        notices = find_news(self.queries(number), receivers, "sync", set())
+        outbox.enqueue(self.database, notices, self.moment(number))
+        return [condition for condition, deliveries in notices if deliveries and not condition.details.source]
+
+    def moment(self, number):
+        """Each is later than the one before, also within a day."""
+        return at(number) + timedelta(microseconds=next(_NUMBERS))
 
     def queries(self, number):
         return Queries(self.database, Scope(on(number)))

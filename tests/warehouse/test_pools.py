@@ -32,7 +32,7 @@ def compliance(story, number, *keys):
 
 def changes(story, number):
     rows = record.changes(story.queries(number), on(-9)).rows
-    return [((row.day - on(0)).days, row.change, row.owner, row.hosts) for row in reversed(rows)]
+    return [((row.counts_from - on(0)).days, row.change, row.owner, row.hosts) for row in reversed(rows)]
 
 
 def outcomes(story, number):
@@ -138,9 +138,9 @@ def test_a_host_that_moves_in_leaves_its_new_pool_s_past_alone():
         }
     )
     of_db = [(number, change) for number, change, owner, _ in changes(story, 31) if owner == "db"]
-    assert of_db == [(9, "opened"), (12, "closed"), (28, "opened"), (30, "breached")]
-    assert compliance(story, 31, "met", "missed", "breached", "days_p50")["db"] == (1, 0, 1, 3)
-    assert outcomes(story, 31) == {"a": "breached", "x": "met", "y": "breached"}
+    assert of_db == [(9, "opened"), (12, "removed"), (28, "opened"), (30, "breached")]
+    assert compliance(story, 31, "met", "missed", "removed", "breached")["db"] == (0, 0, 1, 1)
+    assert outcomes(story, 31) == {"a": "breached", "x": "removed", "y": "breached"}
 
 
 @pytest.mark.parametrize("version", ["1.0.0", "unknown"])
@@ -165,4 +165,4 @@ def test_a_rollback_keeps_its_days_although_new_hosts_have_started_another_clock
     patched = nodes("a", "1.0.1")
     story = fleet({0: nodes("a"), 20: patched, 40: patched + nodes("b", since=40), 42: patched, 50: nodes("a")})
     assert actions(story, 51, "days_overdue") == [(14,)]
-    assert outcomes(story, 51) == {"a": "breached", "b": "met"}
+    assert outcomes(story, 51) == {"a": "breached", "b": "removed"}

@@ -29,7 +29,8 @@ def compliance(story, number, *keys):
 
 def changes(story, number):
     return [
-        ((row.day - on(0)).days, row.change) for row in reversed(record.changes(story.queries(number), on(-9)).rows)
+        ((row.counts_from - on(0)).days, row.change)
+        for row in reversed(record.changes(story.queries(number), on(-9)).rows)
     ]
 
 

@@ -137,7 +137,7 @@ def test_a_backup_of_each_release_is_restored_or_taken_by_an_empty_home(release,
     home = release.home(tmp_path)
     files, backup = Files(home.path), shutil.copyfile(home.path / "warehouse.duckdb", tmp_path / "backup")
     with duckdb.connect(files.store) as store:
-        store.execute("delete from raw.inventory_changes; delete from raw.notes")
+        store.execute("delete from raw.stays; delete from raw.notes")
     files.publications.unlink(missing_ok=True)
     assert f"pinlag restore {files.published}" in home.sync("--offline", status=2).err
 

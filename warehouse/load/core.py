@@ -14,6 +14,7 @@ from warehouse.database import SQL_FOLDER, Database, Row
 from warehouse.load import raw
 from warehouse.load.components import components_of, load_carriers
 from warehouse.load.flaws import load_flaws
+from warehouse.load.history import load_history
 from warehouse.load.terms import load_terms
 from warehouse.load.verdicts import load_verdicts
 from warehouse.published import Stamp, stamp_of
@@ -48,9 +49,10 @@ def rebuild_core(
     _load_measurements(database, shipped.measurements)
     components = components_of(catalogue, flaws, holdings, settings, now.date())
     load_carriers(database, components, settings)
+    database.set_variables(imported_stale_days=settings.sources.imported_stale_after_days)
     database.run_script("core/pins.sql")
     load_verdicts(database, catalogue, flaws, components)
-    database.run_script("core/pools.sql")
+    load_history(database, now.date())
     if not has_metrics:
         for script in sorted((SQL_FOLDER / "metrics").glob("*.sql")):
             database.run_script(f"metrics/{script.name}")

@@ -1,14 +1,17 @@
 """Stores users' inventories, with their history, and their measurements."""
 
-from collections.abc import Iterable
-from dataclasses import asdict
-from datetime import datetime
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, fields
+from datetime import datetime, time, timedelta
+from typing import NamedTuple, get_args
 
-from models.fleet.hosts import Host
+from models.errors import InputError
+from models.fleet.hosts import Host, ListedBy
 from models.fleet.measurements import Measurement
+from models.history.replacement import OVERLAP_DAYS, Batch, Part, replacements
+from models.settings.schema import Settings
 from models.versions.version import version_key
-from warehouse.database import Database
+from warehouse.database import Database, Row
 
 
 class Turnover(NamedTuple):
@@ -29,65 +32,136 @@ class Turnover(NamedTuple):
 
 
 def store_inventory(
-    database: Database,
-    inventory: str,
-    hosts: Iterable[Host],
-    now: datetime,
-    *,
-    replace: bool,
-    seen_at: datetime | None = None,
+    database: Database, inventory: str, hosts: Iterable[Host], settings: Settings, now: datetime, *, replace: bool
 ) -> Turnover:
-    """`seen_at` is when the hosts were listed, if that was before now."""
     database.execute(
         "create or replace temp table arriving "
-        "(name varchar, engine varchar, version varchar, since date, owner varchar, distro varchar, pool varchar, "
-        "since_is_creation boolean, purl varchar, subject_purl varchar, seen_with varchar)"
+        "(name varchar, component varchar, version varchar, since date, owner varchar, distro varchar, pool varchar, "
+        "since_is_creation boolean, purl varchar, subject_purl varchar, seen_with varchar, listed_by varchar, "
+        "observed_at timestamp)"
     )
-    database.insert("arriving", ({key: getattr(host, key) for key in Host.__slots__} for host in hosts))
-    database.execute(
-        "create or replace temp table this_import as "
-        "select ?::varchar as inventory, ?::timestamp as imported_at, ?::timestamp as seen_at, "
-        "?::boolean as removes_absent",
-        *(inventory, now, min(seen_at or now, now), replace),
+    database.insert("arriving", _rows(hosts, _owners(database, settings)))
+    spellings = database.column(
+        "select version from arriving union select version from raw.stays where ends_on is null"
     )
-    spellings = database.column("select version from arriving union select version from raw.inventory_changes")
+    spellings += database.column("select distinct version from raw.stays where ending = 'missing'")
     database.execute("create or replace temp table version_keys (spelling varchar, key varchar)")
-    database.insert("version_keys", ({"spelling": each, "key": version_key(each)} for each in spellings if each))
-    database.run_script("inventory.sql")
+    database.insert("version_keys", ({"spelling": each, "key": version_key(each)} for each in set(spellings)))
+    # An inventory in the settings is read whole, so a kind of file that is no longer among its files is replaced too.
+    is_whole = inventory in settings.inventories
+    (last_alert,) = database.column("select max(raised_at) from raw.alerts")
+    database.set_variables(
+        inventory=inventory,
+        imported_at=now,
+        awaited_until=now.date() + timedelta(settings.gone_after_days(inventory)),
+        replaces=replace,
+        kinds=list(get_args(ListedBy)) if is_whole else database.column("select distinct listed_by from arriving"),
+        is_known=_is_known(database, inventory),
+        correctable_after=max(filter(None, (last_alert, datetime.combine(now, time.min, now.tzinfo)))),
+    )
+    database.run_script("fleet/listing.sql")
+    _find_replacements(database, now)
     counts = ", ".join(f"count(*) filter (outcome = '{outcome}') as {outcome}" for outcome in Turnover._fields)
     return database.fetch(Turnover, f"select {counts} from compared")[0]
 
 
-def doubtful_dates(database: Database) -> list[str]:
-    """Of the inventory that was just stored: each `since` that was ignored, or that shortened an exposure."""
-    ignored = database.column("select name from compared where stated_since is not null and since is null order by 1")
-    later = database.column(
-        "select compared.name from compared join raw.inventory_changes as changes using (inventory, name, engine) "
-        "where outcome = 'unchanged' and position = latest_position "
-        "and changes.since > coalesce(held_since, date '0001-01-01') order by 1"
+def _owners(database: Database, settings: Settings) -> dict[str, str]:
+    """The one spelling of each owner, by its lower case: that of the settings, or else the oldest."""
+    stored = database.column(
+        "select owner from raw.stays where ends_on is null group by 1 order by min(listed_at) desc"
     )
-    return [
-        *(
-            f"{name}: its since is no later than its last version's, so the new one counts from today"
-            for name in ignored
-        ),
-        *(f"{name}: its since has moved forward with no new version, and its SLA clocks with it" for name in later),
+    named = [each.owner for each in settings.products.values()] + [each.owner for each in settings.inventories.values()]
+    return {owner.casefold(): owner for owner in (*stored, *named) if owner}
+
+
+def _rows(hosts: Iterable[Host], owners: dict[str, str]) -> Iterator[Row]:
+    names = [field.name for field in fields(Host) if field.name != "engine"]
+    for host in hosts:
+        owner = host.owner and owners.setdefault(host.owner.casefold(), host.owner)
+        yield {name: getattr(host, name) for name in names} | {"component": host.engine, "owner": owner}
+
+
+def _is_known(database: Database, inventory: str) -> bool:
+    """Whether it has had hosts since the user last removed it."""
+    query = "from raw.stays where inventory = ? and (ends_on is null or ending = 'missing') limit 1"
+    return bool(database.column(query, inventory))
+
+
+def _find_replacements(database: Database, now: datetime) -> None:
+    """Decided as the listings arrive, and stored, so that no later listing or setting changes how a host left."""
+    database.set_variables(imported_at=now, spare_after=now - timedelta(OVERLAP_DAYS + 1))
+    database.run_script("fleet/turnover.sql")
+    batches = [
+        Batch(part=Part(row.pop("inventory"), row.pop("pool_key"), row.pop("owner")), **row)
+        for row in database.rows("select * exclude (name, stays, place), count(*) as hosts from turnover group by all")
     ]
+    if not (spare := sorted(each for each in batches if not each.went_at)):
+        return
+    sizes = database.rows(
+        "select inventory, pool_key, owner, count(distinct name) as hosts from raw.stays "
+        "where ends_on is null group by all"
+    )
+    found = replacements(
+        sorted(each for each in batches if each.went_at),
+        spare,
+        {Part(row["inventory"], row["pool_key"], row["owner"]): row["hosts"] for row in sizes},
+    )
+    database.execute(
+        "create or replace temp table pairs as select 0 as number, 0 as paired, heirs from raw.stays limit 0"
+    )
+    heirs = {number: [part._asdict() for part in parts] for number, parts in found.heirs.items()}
+    database.insert(
+        "pairs", ({"number": n, "paired": found.paired[n], "heirs": heirs.get(n)} for n in {*+found.paired, *heirs})
+    )
+    database.run_script("fleet/replaced.sql")
+
+
+def remove_inventory(database: Database, name: str, settings: Settings, now: datetime) -> int:
+    """Ends an inventory, or one pool given as INVENTORY/POOL. Returns how many hosts it had."""
+    is_named = "(inventory = $1 or inventory || '/' || pool = $1)"
+    if name in settings.inventories:
+        raise InputError(f"each sync reads {name!r}; take [inventories.{name}] out of the settings")
+    held = database.rows(
+        "select inventory, count(distinct name) filter (ends_on is null or awaited_until >= $2) as hosts "
+        f"from raw.stays where {is_named} and (ends_on is null or ending = 'missing') group by inventory",
+        *(name, now.date()),
+    )
+    if not held:
+        raise InputError(f"no inventory or pool with hosts is named {name!r}; `pinlag inventories` lists them")
+    database.execute(
+        "update raw.stays set ending = 'removed', ends_on = coalesce(ends_on, $2), ended_at = coalesce(ended_at, $3), "
+        f"awaited_until = coalesce(awaited_until, $4) where {is_named} and (ends_on is null or ending = 'missing')",
+        *(name, now.date(), now, now.date() + timedelta(settings.gone_after_days(held[0]["inventory"]))),
+    )
+    _find_replacements(database, now)
+    return sum(row["hosts"] for row in held)
+
+
+def doubtful_rows(database: Database) -> list[str]:
+    """Of the listing that was just stored: each date and row that was ignored, and each date that shortened a stay."""
+    return database.column(
+        """
+        select name || case
+            when outcome = 'outdated' then ': pinlag has seen it on ' || held.version || ' since this file was written'
+            when believed is not null then ': its since has moved forward with no new version, and its SLA clocks too'
+            when keeps_version then ': its since is ignored, since pinlag has seen it otherwise'
+            else ': pinlag saw its last version after that since, so the new one counts from today'
+        end
+        from placed
+        where outcome = 'outdated' or (believed is null and stated <> coalesce(held.changed_at::date, starts_on))
+            or (believed is null and not keeps_version and stated < starts_on)
+            or (keeps_version and believed > coalesce(held.changed_at::date, held.starts_on))
+        order by name
+        """
+    )
 
 
 def inventory_size(database: Database, inventory: str) -> int:
-    """How many rows it has now. A removal is a change to no version."""
-    (size,) = database.column(
-        "select count(*) from (select 1 from raw.inventory_changes where inventory = ? "
-        "group by name, engine having max(position) = max(position) filter (version is not null))",
-        inventory,
-    )
-    return int(size)
+    return int(database.column("select count(*) from raw.stays where inventory = ? and ends_on is null", inventory)[0])
 
 
 def inventory_versions(database: Database, engine: str) -> list[str]:
-    query = "select distinct version from raw.inventory_changes where engine = ? and version is not null"
-    return database.column(query, engine)
+    return database.column("select distinct version from raw.stays where component = ?", engine)
 
 
 def release_versions(database: Database, engine: str) -> list[str]:
@@ -95,7 +169,7 @@ def release_versions(database: Database, engine: str) -> list[str]:
 
 
 def inventory_names(database: Database) -> set[str]:
-    return set(database.column("select name from raw.inventory_hosts union select inventory from raw.inventory_hosts"))
+    return set(database.column("select name from raw.stays union select inventory from raw.stays"))
 
 
 def store_measurements(database: Database, measurements: Iterable[Measurement], now: datetime) -> None:

@@ -4,17 +4,20 @@ from datetime import date
 
 from models.digests import digest
 from models.sources import INVENTORY
-from warehouse.database import Database
+from warehouse.database import Database, literal
+from warehouse.load import raw
 
+_LAST_COMPARED = "last_compared"
 # No table of `core` is made from these. Any other table or column counts, so that a new one cannot be forgotten.
 _NOT_READ = ("notes", "incidents", "alerts", "channels", "deliveries", "events")
 _WITHOUT_LOOKS = {
-    # The day of an inventory's last reading tells for how long it was watched, and that of the tags if they are fresh.
-    "sources": "select * exclude (data_through, from_snapshot, attempted_at, error, cursor), "
-    f"if(starts_with(source, '{INVENTORY}:'), attempted_at::date, null) as read_on, "
-    "if(starts_with(source, 'tags:'), data_through::date, null) as tags_through "
+    # The day of a look counts: it tells whether tags are fresh, and whether a breach is only presumed.
+    "sources": "select source, data_through::date, "
+    f"if(starts_with(source, '{INVENTORY}:'), attempted_at::date, null) as read_on "
     "from raw.sources where data_through is not null",
-    "inventory_hosts": "select * exclude (observed_at) from raw.inventory_hosts",
+    # Hosts that left long ago can be millions, and no longer change, so they are only counted.
+    "stays": "select * replace (observed_at::date as observed_at), (select count(*) from raw.stays) as stays "
+    "from raw.stays where ends_on is null or ending = 'missing' or ends_on >= $day or followed_on >= $day",
 }
 
 
@@ -29,7 +32,10 @@ def inputs_digest(database: Database, settings_text: str, day: date) -> str:
     )
     queries = [_WITHOUT_LOOKS.get(table, f"from raw.{table}") for table in tables if table not in _NOT_READ]
     # As JSON, since DuckDB's hash of a row stays the same when a value moves from one list to the next.
-    sums = [database.column(f"select sum(hash(to_json(held))) from ({query}) as held") for query in queries]
+    hashed = (
+        f"select sum(hash(to_json(held))) from ({query.replace('$day', literal(day))}) as held" for query in queries
+    )
+    sums = [database.column(query) for query in hashed]
     return digest(f"{day} {sums} {settings_text}", 32)
 
 
@@ -42,7 +48,13 @@ def is_built_from(database: Database, inputs: str) -> bool:
     return database.column("select digest from core.inputs") == [inputs]
 
 
+def may_have_news(database: Database, stale_sources: str) -> bool:
+    """False where the last run compared the same warehouse and the same stale sources, and no run has failed."""
+    (state,) = database.column("select code || digest || ? from core.build, core.inputs", stale_sources)
+    is_same = raw.note(database, _LAST_COMPARED) == state
+    raw.set_note(database, _LAST_COMPARED, state)
+    return not is_same or bool(database.column("select 1 from raw.incidents where kind = 'run_failed'"))
+
+
 def update_looks(database: Database) -> None:
-    """Call within a transaction. Hosts are folded by when they were seen too, so cohorts can split or merge."""
     database.run_script("core/looks.sql")
-    database.run_script("core/pools.sql")

@@ -104,7 +104,7 @@ def forget_source(database: Database, source: str) -> None:
 def source_states(database: Database, sources: Sequence[Source]) -> list[SourceState]:
     tables = [table for table in ("records", *Facts.model_fields) if table != "set_aside"]
     everything = " union all ".join(f"select source from raw.{table}" for table in tables)
-    everything += f" union all select '{INVENTORY}:' || inventory from raw.inventory_changes"
+    everything += f" union all select '{INVENTORY}:' || inventory from raw.stays where ends_on is null"
     held = database.rows(
         "select source, data_through, error, attempted_at, "
         f"(select count(*) from ({everything}) as held where held.source = sources.source) as rows, "
@@ -119,10 +119,7 @@ def source_states(database: Database, sources: Sequence[Source]) -> list[SourceS
 
 def carriers_in_use(database: Database, sources: Sequence[Source]) -> set[str]:
     """Those that a pin names, and those that a host has now. Engines' names are among them too."""
-    of_hosts = database.column(
-        "select distinct engine from raw.inventory_changes "
-        "group by inventory, name, engine having arg_max(version is not null, position)"
-    )
+    of_hosts = database.column("select distinct component from raw.stays where ends_on is null")
     discovered = database.column(
         "select distinct subject from raw.pin_changes where subject is not null and source in (select unnest(?))",
         [source.name for source in sources],

@@ -139,7 +139,7 @@ def _product_terms(periods: Sequence[_Period], policies: _Policies) -> Iterator[
 
 
 def _inventory_terms(database: Database, periods: Sequence[_Period], policies: _Policies) -> Iterator[Row]:
-    first_imports = _days(database, "select inventory, min(recorded_at)::date from raw.inventory_changes group by 1")
+    first_imports = _days(database, "select inventory, min(listed_at)::date from raw.stays group by 1")
     last_reads = _days(database, "select source, attempted_at::date from raw.sources where data_through is not null")
     for name in sorted({*first_imports, *periods[-1].terms.inventories}):
         first_import = first_imports.get(name, periods[-1].begins)

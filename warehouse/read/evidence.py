@@ -70,7 +70,8 @@ def pins_named(queries: Queries, name: str) -> list[PinState]:
         PinState,
         f"select states.* replace (holders.inherited_from as inherited_from) from pin_states({queries.day}) as states "
         f"join pin_holders({queries.day}) as holders using (pin_id) where holders.product = {literal(name)} "
-        "order by holders.inherited_from nulls first, pin_id",
+        "order by holders.inherited_from nulls first, states.inventory nulls first, states.product, engine, "
+        "carrier nulls first, states.place",
     )
 
 
@@ -143,10 +144,9 @@ def current_verdicts(queries: Queries) -> list[CurrentVerdict]:
     """Each flaw against each product's pin and each inventory's versions. An unreadable pin is `unknown`."""
     return queries.database.fetch(
         CurrentVerdict,
-        f"with purls as (from purls_as_of({queries.day}, {queries.product_names}) where {queries.of_owners}), "
-        "pins as (select distinct holder as subject, held.engine, coalesce(label, pinned) as pinned, held.build_id, "
-        f"purl, subject_purl from {queries.cohorts} as held left join core.builds using (build_id) "
-        "left join purls on purls.build_id = held.build_id and purls.track_id = held.track_id) "
+        "with pins as (select distinct holder as subject, held.engine, coalesce(label, pinned) as pinned, build_id, "
+        f"purl, subject_purl from cohorts_as_of('core.members', {queries.day}, {queries.product_names}) as held "
+        f"left join core.builds using (build_id) where {queries.of_owners} and not is_missing) "
         "select distinct on (subject, engine, build, subject_purl, purl, vuln) "
         "subject, engine, coalesce(label, pinned) as build, "
         "vuln, ids, url, "

@@ -120,30 +120,36 @@ class Filters:
         if self.scope.products:
             narrowed.append({engine for name in self.scope.products for engine in self._engines_of(name)})
         if self.scope.owners:
-            narrowed.append(self._engines_of_owners())
+            narrowed.append({engine for engines in self._owners.values() for engine in engines})
         return set.intersection(*narrowed) if narrowed else None
 
     def _engines_of(self, name: str) -> list[str]:
         named = literal(name)
         subjects = f"select subject from core.terms where holder = {named}"
-        held = f"product = {named} or coalesce(inventory, product) in ({subjects})"
-        own = self.database.column(f"select distinct engine from core.pins where {held}")
+        held = f"product = {named} or subject in ({subjects})"
+        own = self.database.column(f"select distinct engine from core.sightings where {held}")
         # An inventory that was never read has no engines yet.
         if not own and not self.database.column(f"{subjects} and is_inventory"):
             raise InputError(f"no product, host or inventory is named {name!r}")
         return own
 
-    def _engines_of_owners(self) -> set[str]:
-        """Of any time, so that an owner's past can be asked for."""
-        owned = self.database.rows(
-            "select coalesce(own_owner, default_owner) as owner, list_distinct(list(engine)) as engines "
-            "from core.terms left join core.cohorts using (subject, is_inventory) "
+    @cached_property
+    def _owners(self) -> dict[str, list[str]]:
+        """The scope's owners as they are stored, whatever case was asked for, with the engines they have ever had."""
+        if not self.scope.owners:
+            return {}
+        asked = {owner.casefold() for owner in self.scope.owners}
+        owned = self.database.tuples(
+            "select coalesce(own_owner, default_owner) as owner, list_distinct(list(engine)) from core.terms "
+            "left join (from core.stretches union all by name from core.cohorts) using (subject, is_inventory) "
             "where owner is not null group by owner"
         )
-        engines = {row["owner"]: row["engines"] for row in owned}
-        if unknown := [owner for owner in self.scope.owners if owner not in engines]:
-            raise InputError(f"no owner is named {unknown[0]!r} (known: {', '.join(sorted(engines)) or 'none'})")
-        return {engine for owner in self.scope.owners for engine in engines[owner]}
+        found = {owner: engines for owner, engines in owned if owner.casefold() in asked}
+        if unknown := [each for each in self.scope.owners if each.casefold() not in map(str.casefold, found)]:
+            raise InputError(
+                f"no owner is named {unknown[0]!r}; `pinlag inventories` and `pinlag pins` show the owners"
+            )
+        return found
 
     @property
     def of_engines(self) -> str:
@@ -159,12 +165,20 @@ class Filters:
 
     @property
     def owner_names(self) -> str:
-        return literal_list(self.scope.owners) if self.scope.owners else "null::varchar[]"
+        return literal_list(self._owners) if self.scope.owners else "null::varchar[]"
+
+    @cached_property
+    def members(self) -> str:
+        """The relation to answer from. Only a past day or a single host needs a row for each host."""
+        is_past = f"select 1 from core.days where {self.day} < last_change"
+        names_a_host = f" union all select 1 from raw.stays where name in {self.product_names}"
+        needs_hosts = self.database.column(is_past + (names_a_host if self.scope.products else ""))
+        return "'core.members'" if needs_hosts else "'core.cohorts'"
 
     @property
     def cohorts(self) -> str:
         """What the scope's products, hosts and owners hold on its day."""
-        return f"(from cohorts_as_of({self.day}, {self.product_names}) where {self.of_owners})"
+        return f"(from cohorts_as_of({self.members}, {self.day}, {self.product_names}) where {self.of_owners})"
 
     @property
     def is_narrowed(self) -> bool:

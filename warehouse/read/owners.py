@@ -14,7 +14,9 @@ class OwnersQueries(Queries):
     def sources(self, *, idle: bool = False) -> Listing[SourceRow]:
         """An inventory that was never read may list this owner's hosts. It stays, unnamed, so that no gate passes."""
         listing = super().sources(idle=idle)
-        others = f"select subject from cohorts_as_of({self.day}, null::varchar[]) where not {self.of_owners}"
+        others = (
+            f"select subject from cohorts_as_of({self.members}, {self.day}, null::varchar[]) where not {self.of_owners}"
+        )
         foreign = f"select source from core.sources where inventory not in ({self._own_subjects})"
         shared = f"select source from core.sources where inventory in ({others})"
         name = f"if(source in ({foreign}), {literal(_UNNAMED)}, source)"
@@ -37,5 +39,6 @@ class OwnersQueries(Queries):
         return (
             f"select subject from core.terms where default_owner in {self.owner_names} "
             f"union select subject from {self.cohorts} "
-            f"union select subject from cohorts_as_of(date '2999-12-31', null::varchar[]) where {self.of_owners}"
+            f"union select subject from cohorts_as_of('core.cohorts', date '2999-12-31', null::varchar[]) "
+            f"where {self.of_owners}"
         )

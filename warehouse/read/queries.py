@@ -90,17 +90,8 @@ class Queries(Filters):
 
     @cached_property
     def _exposure_groups(self) -> str:
-        relation = f"exposure_groups_as_of({self.day}, {self.product_names})"
+        relation = f"exposure_groups_as_of({self.members}, {self.day}, {self.product_names})"
         return self.kept(self._select(ExposureGroup, relation, self.of_vulns, self.of_owners).query)
-
-    @cached_property
-    def record(self) -> str:
-        """The table of each exposure's states. A host's record is that of its pools."""
-        names = self.product_names
-        pools = f"select track_id from core.members where is_inventory and product in {names}"
-        held = f"(product in {names} or track_id in ({pools}))" if self.scope.products else "true"
-        conditions = " and ".join([held, self.of_engines, self.of_vulns, self.of_owners])
-        return self.kept(f"from record_as_of({self.day}) where {conditions}")
 
     def kept(self, query: str) -> str:
         """The name of a temporary table with the query's rows, for what several answers start from."""
@@ -109,7 +100,12 @@ class Queries(Filters):
         return name
 
     def pin_groups(self) -> Listing[PinGroup]:
-        return self._select(PinGroup, f"pin_groups_as_of({self.day}, {self.product_names}, {self.owner_names})")
+        return self._pin_groups
+
+    @cached_property
+    def _pin_groups(self) -> Listing[PinGroup]:
+        scope = f"{self.members}, {self.day}, {self.product_names}, {self.owner_names}"
+        return self._select(PinGroup, f"pin_groups_as_of({scope})")
 
     def reviews(self) -> Listing[ReviewRow]:
         return self._select(ReviewRow, f"reviews_as_of({self.day})", self.of_vulns)
@@ -126,8 +122,10 @@ class Queries(Filters):
 
     def alerts(self) -> Listing[AlertRow]:
         named = {"product": self.scope.products, "vuln": self.vuln_names, "engine": self.engine_names}
-        named["owner"] = self.scope.owners
-        conditions = [f"{column} in {literal_list(values)}" for column, values in named.items() if values]
+        conditions = [
+            self.of_owners,
+            *(f"{name} in {literal_list(values)}" for name, values in named.items() if values),
+        ]
         return Listing(
             self.database,
             AlertRow,

@@ -59,6 +59,7 @@ def changes(
 def compliance(
     context: typer.Context,
     since: Annotated[date | None, day_option(help="The first day. Default: 90 days earlier.")] = None,
+    shipped_too: Annotated[bool, typer.Option("--all", help="Also the products that come with pinlag.")] = False,
     as_of: AsOf = None,
     product: Product = None,
     engine: Engine = None,
@@ -68,9 +69,13 @@ def compliance(
 ) -> None:
     with Reader.open(context.obj, format, as_of, product, engine, vuln, owner) as reader:
         period = _period(reader, record.period_start(reader.queries, since))
-        unseen = blind_spots(reader.queries.pin_groups().rows)
-        table = record.compliance(reader.queries, since)
-        legend = [period, *words.compliance_legend(table.rows)]
+        pins = reader.queries.pin_groups().rows
+        counted = pins if shipped_too or product else [row for row in pins if row.is_own]
+        unseen = blind_spots(counted)
+        if len(counted) < len(pins):
+            unseen.append("The products that come with pinlag are not yours, and are left out; --all counts them too.")
+        table = record.compliance(reader.queries, since, shipped_too=shipped_too)
+        legend = [period, *words.compliance_legend(table.rows, sum(bool(row.frozen_hosts) for row in counted))]
         reader.show(layouts.COMPLIANCE, table, legend, "No exposure is known in this period.", unseen)
 
 

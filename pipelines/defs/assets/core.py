@@ -6,10 +6,20 @@ from pipelines.defs.assets.table import Table
 # In the lineage, an asset also stands for the lesser tables that are made with its own.
 _MADE_WITH = {
     "flaws": ("flaw_records", "reviews", "engines", "sla_limits", "accepted"),
-    "pin_spans": ("pins", "pinned_builds", "tracks", "members", "memberships", "cohorts", "present_cohorts"),
+    "pin_spans": ("pins", "product_pins", "product_spans", "pinned_builds", "host_builds", "host_stays", "sightings"),
     "releases": ("fixes",),
     "carrier_releases": ("carriers", "cargoes"),
-    "verdicts": ("builds", "advice", "stretches"),
+    "verdicts": (
+        "builds",
+        "advice",
+        "open_flaws",
+        "earlier_builds",
+        "known_engines",
+        "members",
+        "cohorts",
+        "host_cohorts",
+    ),
+    "periods": ("changes", "stretches", "moves", "days"),
 }
 _OF_SETTINGS = ("core.build", "core.products", "core.terms", "core.thresholds")
 
@@ -42,7 +52,7 @@ TABLES = [
     ),
     _core(
         "pin_spans",
-        filling("pin_changes", "inventory_changes"),
+        filling("pin_changes", "stays"),
         "Each value that a product or an imported host has pinned, and for how long.",
     ),
     _core(
@@ -59,5 +69,10 @@ TABLES = [
         "verdicts",
         [*filling("commit_proofs"), "carrier_releases", "flaws", "releases", "pin_spans"],
         "Whether each distinct pinned value has each flaw, and why.",
+    ),
+    _core(
+        "periods",
+        ["flaws", "pin_spans", "verdicts"],
+        "The history of each exposure: its owner, state and deadline from day to day, and how it ended.",
     ),
 ]

@@ -12,7 +12,7 @@ from pipelines.render import first_screen, freshness, words
 
 Group = TypeVar("Group", ActionRow, ExposureGroup, PinGroup)
 _OTHERS = "sla_of_inventories"
-_MEANING = "Red: {} is in breach, and `alert` is not false. Yellow: that cannot be told."
+_MEANING = "Red: {} is in breach or frozen, and `alert` is not false. Yellow: that cannot be told."
 _RELOAD = 'Choose "Reload definitions" to remove this check.'
 
 
@@ -45,6 +45,7 @@ def _entries(overview: Overview) -> dict[str, Any]:
         "cannot_be_told": metadata.bullets([words.blind_spot(row) for row in overview.blind_spots], "pinlag pins"),
         "data_age": freshness.ages(overview.sources),
         "breaches": overview.tally.breaches,
+        "frozen": len(overview.frozen),
         "open_escapes": overview.tally.escapes,
         "longest_exposure_days": max((row.days_exposed or 0 for row in overview.exposures), default=0),
     }
@@ -61,5 +62,6 @@ def _sla_check(name: str, overview: Overview, check_of: dict[str, str], dropped:
     overdue, frozen = [row for row in own(overview.actions) if row.sla == "breached"], own(overview.frozen)
     problems = [*map(words.action, overdue), *map(words.frozen, frozen)]
     doubts = [words.blind_spot(row) for row in own(overview.blind_spots)]
+    doubts += dict.fromkeys(words.exposure(row) for row in own(overview.exposures) if row.sla == "out_of_sight")
     doubts += [f"{product} is no longer watched. {_RELOAD}" for product in dropped if check_of[product] == name]
-    return Findings(problems, doubts, plotted=tally(own(overview.exposures)).breaches + len(frozen))
+    return Findings(problems, doubts, plotted=tally(own(overview.exposures)).breaches)

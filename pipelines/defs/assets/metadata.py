@@ -33,7 +33,7 @@ def check(findings: Findings) -> dict[str, Any]:
         "passed": not found,
         "severity": dg.AssetCheckSeverity.WARN if found and not findings.problems else dg.AssetCheckSeverity.ERROR,
         "description": paragraphs(words.capped(found, _MOST_PROBLEMS)) or None,
-        "metadata": {"count": findings.plotted or len(found)},
+        "metadata": {"count": len(found) if findings.plotted is None else findings.plotted},
     }
 
 

@@ -16,7 +16,7 @@ _FROM_FILES = f"'{INVENTORY}:' || inventory in (select source from raw.sources)"
 _IMPORTS = {
     "imported_records": ("records", f"source = '{IMPORTED}'", "Records from `pinlag import advisories`."),
     "inventories": (
-        "inventory_changes",
+        "stays",
         f"not {_FROM_FILES}",
         "Each version that a host has had, from `pinlag import inventory`.",
     ),

@@ -52,7 +52,7 @@ class Findings(NamedTuple):
     problems: Sequence[str]
     doubts: Sequence[str] = ()
     # The number to plot, where a line stands for several problems.
-    plotted: int = 0
+    plotted: int | None = None
 
 
 class Page(NamedTuple):

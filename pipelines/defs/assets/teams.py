@@ -73,7 +73,7 @@ def _work(overview: Overview, owner: str | None, most: int) -> Iterator[str]:
     yield metadata.paragraphs(notes if shown else [words.NO_ACTION, *notes])
     for heading, lines, command in (
         ("Accepted", [_accepted(row) for row in own.exposures if row.sla == "accepted"], "pinlag exposures"),
-        ("Frozen pins, each a breach of its own", list(map(words.frozen, own.frozen)), "pinlag pins"),
+        ("Frozen pins, which also fail every gate", list(map(words.frozen, own.frozen)), "pinlag pins"),
         ("Cannot be told, so not known to be safe", list(map(words.blind_spot, own.blind_spots)), "pinlag pins"),
     ):
         if lines:

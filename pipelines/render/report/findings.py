@@ -86,7 +86,9 @@ def _by_holder(rows: Iterable[ExposureGroup]) -> list[list[ExposureGroup]]:
     """Acceptances that end on different days stand apart, since a finding shows one SLA."""
     grouped = defaultdict(list)
     for row in rows:
-        grouped[row.track_id, row.subject, row.owner, row.engine, row.build, words.sla(row)].append(row)
+        grouped[row.track, row.inherited_from, row.subject, row.owner, row.engine, row.build, words.sla(row)].append(
+            row
+        )
     return sorted(grouped.values(), key=lambda flaws: not flaws[0].is_own)
 
 

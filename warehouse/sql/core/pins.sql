@@ -3,58 +3,37 @@ select expected.*, held.data_through, held.from_snapshot, held.attempted_at, hel
     (select count(*) from raw.records where records.source = expected.source) as records,
     (select count(*) from raw.set_aside where set_aside.source = expected.source) as set_aside
 from core.expected_sources as expected
-left join raw.sources as held using (source);
+left join raw.sources as held using (source)
+union all by name
+-- An imported inventory is as old as the host that was seen longest ago. An SBOM describes a build, and does not age.
+select 'inventory:' || inventory as source, 'inventory' as kind, inventory, false as has_advisories,
+    true as is_essential, false as is_idle, getvariable('imported_stale_days') as stale_after_days,
+    min(observed_at)::date::timestamp as data_through, 0 as records, 0 as set_aside
+from raw.stays
+where ends_on is null and listed_by <> 'sbom'
+    and inventory in (select subject from core.terms where is_inventory and is_watched and valid_until = date '9999-12-31')
+    and inventory not in (select inventory from core.expected_sources where inventory is not null)
+group by inventory;
 
 create table core.leads as
 select distinct on (id) source, id, title, link, published, engines, ids
 from raw.leads semi join core.expected_sources using (source)
 order by id, source;
 
--- One row for each place of each product's pin, and for each engine of each host.
-create table core.pins as
+-- One row for each place of each product's pin.
+create table core.product_pins as
 with watched as (
-    select null::varchar as inventory, product, products.engine, kind, source, own_numbering,
-        repo, product_note, held.data_through as observed_at, held.error,
-        products.subject as discovered_as, unseen,
+    select product, products.engine, kind, source, own_numbering, repo, product_note,
+        held.data_through as observed_at, held.error, products.subject as discovered_as, unseen,
         place, count(*) over (partition by product, products.engine, carrier) as places, carrier, names_carrier
     from core.products
     left join raw.sources as held using (source)
     left join (select distinct source as read_by, subject, place from raw.pin_changes) as places
         on read_by = source and places.subject is not distinct from products.subject
-),
-listed as not materialized (
-    select inventory, name, observed_at, owner as own_owner, pool, pool_key, has_releases,
-        coalesce(held.engine, hosts.engine) as engine, nullif(carrier, held.engine) as carrier,
-        coalesce(held.engine in defaults, false) as is_default
-    from raw.inventory_hosts as hosts
-    left join (select *, unnest(engines) as engine from core.carriers) as held on held.carrier = hosts.engine
-),
--- The engines whose version each host is known by, so that a carrier's default says nothing more.
-observed as (
-    select inventory, name, engine as observed_engine, engine_class as observed_class
-    from raw.inventory_changes
-    join core.engines using (engine)
-    semi join (from listed where is_default) using (inventory, name)
-    group by inventory, name, engine, engine_class
-    having arg_max_null(version, position) <> 'unknown'
-),
-of_known_engines as not materialized (from listed join core.engines using (engine)),
-judged as (
-    from of_known_engines where not is_default
-    union all
-    from (from of_known_engines where is_default) as defaults
-    anti join observed
-        on observed.inventory = defaults.inventory and observed.name = defaults.name
-        -- A node that only says that it runs containers may do so with crun. Docker still needs its runc.
-        and (observed_engine = engine or (not has_releases and observed_class = engine_class))
-),
-hosts as (
-    select inventory, name as product, engine, 'inventory' as kind, own_owner, pool, pool_key,
-        observed_at, 1 as places, carrier, carrier is not null as names_carrier
-    from judged
 )
-select (row_number() over (order by inventory nulls first, product, engine, carrier nulls first, place))::integer as pin_id, *
-from (from watched union all by name from hosts);
+select row_number() over (order by product, engine, carrier nulls first, place)::ubigint as pin_id,
+    concat('pin/', engine, '/', carrier, '/', discovered_as, '/', place) as track, *
+from watched;
 
 -- What is pinned, as far as its verdicts depend on it.
 create or replace temp macro build_of(
@@ -79,62 +58,45 @@ select pin_id, position, changed_at,
         engine, basis, [resolved] || [other.resolved for other in others], null, null, carrier, names_carrier,
         [pinned] || [other.pinned for other in others]
     ) as build
-from core.pins join raw.pin_changes using (source, place)
+from core.product_pins join raw.pin_changes using (source, place)
 where subject is not distinct from discovered_as
 union all by name
 select pin_id, 0 as position, date '1970-01-01' as starts_on, 'rolling' as pinned, 'rolling' as basis,
     build_of(engine, basis, [null::varchar], null, null, carrier, names_carrier, null) as build
-from core.pins where kind = 'rolling';
+from core.product_pins where kind = 'rolling';
 
--- These rows can be millions, so they hold no lists, and only their distinct versions become builds.
+-- One row for each version that a host has had, and each engine in it. `gone` is the build of a host that has left.
 create or replace temp table host_values as
-select pin_id, position,
-    coalesce(since, case when position > 0 then recorded_at end)::timestamp as changed_at,
-    -- With no date, a host's first version counts as always there, so the SLA does not start at the import.
-    -- A date from a time zone that is ahead must not leave a day between a host and the one that it replaced.
-    coalesce(if(since = recorded_at::date + 1, since - 1, changed_at::date), date '1970-01-01') as starts_on,
-    coalesce(changed_at, recorded_at)::date as seen_since, pins.engine, carrier, version, distro, seen_with
-from core.pins
-join raw.inventory_changes as changes
-    on changes.inventory = pins.inventory and changes.name = pins.product
-    and changes.engine = coalesce(carrier, pins.engine);
-
-create or replace temp table host_builds as
-select *, if(version is null, 'removed', 'version') as basis,
-    build_of(engine, basis, [version], distro, seen_with, carrier, carrier is not null, [version]) as build
-from (select distinct engine, carrier, version, distro, seen_with from host_values);
+with each_engine as (
+    select listed.*, coalesce(held.engine, component) as engine, nullif(carrier, held.engine) as carrier,
+        coalesce(held.engine in defaults, false) as is_default, has_releases
+    from (select distinct component, version, distro, seen_with from raw.stays) as listed
+    left join (select *, unnest(engines) as engine from core.carriers) as held on held.carrier = component
+)
+select each_engine.*, engine_class,
+    build_of(engine, 'version', [version], distro, seen_with, carrier, carrier is not null, [version]) as build,
+    build_of(engine, 'removed', [null::varchar], null, null, carrier, carrier is not null, [null]) as gone
+from each_engine join core.engines using (engine);
 
 create table core.pinned_builds as
 select (row_number() over (order by build))::integer as build_id, build
-from (select build from product_values union select build from host_builds);
+from (select build from product_values union select build from host_values union select gone from host_values);
 
--- One row for each value that a pin has had, from `starts_on` up to `ends_on`.
-create table core.pin_spans as
-with of_products as (
-    select held.* exclude (build), build_id
-    from product_values as held join core.pinned_builds as builds on held.build is not distinct from builds.build
-),
-numbered as materialized (
-    select held.* exclude (build), build_id
-    from host_builds as held join core.pinned_builds as builds on held.build is not distinct from builds.build
-),
-of_hosts as (
-    select pin_id, position, changed_at, starts_on, seen_since, held.version as pinned, basis, build_id
-    from host_values as held
-    join numbered
-        on held.engine = numbered.engine and held.carrier is not distinct from numbered.carrier
-        and held.version is not distinct from numbered.version and held.distro is not distinct from numbered.distro
-        and held.seen_with is not distinct from numbered.seen_with
-)
--- A commit may be dated before its parent, so a span never starts before the one that it follows.
-select * replace (max(held.starts_on) over of_pin as starts_on),
-    lead(basis) over of_pin as next_basis, lead(build_id) over of_pin as next_build_id,
-    if(next_basis is not null, greatest(max(held.starts_on) over of_pin, lead(held.starts_on) over of_pin), null)
-        as ends_on
-from (from of_products union all by name from of_hosts) as held
+create table core.host_builds as
+select held.* exclude (build, gone), builds.build_id, gone.build_id as gone_build_id
+from host_values as held
+join core.pinned_builds as builds on held.build is not distinct from builds.build
+join core.pinned_builds as gone on held.gone is not distinct from gone.build;
+
+-- One row for each value that a product's pin has had, from `starts_on` up to `ends_on`.
+-- A commit may be dated before its parent, so a value never starts before the one that it follows.
+create table core.product_spans as
+select held.* exclude (build) replace (max(held.starts_on) over of_pin as starts_on), build_id,
+    if(lead(basis) over of_pin is not null,
+        greatest(max(held.starts_on) over of_pin, lead(held.starts_on) over of_pin), null) as ends_on
+from product_values as held
+join core.pinned_builds as builds on held.build is not distinct from builds.build
 window of_pin as (partition by pin_id order by position);
-
-drop table host_values;
 
 -- An acceptance with a misspelt name has no effect, so it is listed for review.
 insert into core.reviews by name
@@ -143,23 +105,19 @@ select distinct vuln, product || ' ' || vuln as identity, 'acceptance' as topic,
 from core.acceptances
 where is_in_settings
     and product not in (select subject from core.terms where is_watched and valid_until = date '9999-12-31')
-    and product not in (select product from core.pins where inventory is not null);
+    and product not in (select name from raw.stays where name in (select product from core.acceptances));
 
 insert into core.reviews by name
 select inventory as vuln, engine, 'inventory' as topic, false as may_hide_exposure, inventory as identity,
     count(*) || ' of its hosts are not judged, since the settings have no enabled engine ' || engine as reason
-from (
-    select inventory, engine from raw.inventory_changes
-    where engine not in (select engine from core.engines union select carrier from core.carriers)
-    group by inventory, name, engine
-    having arg_max(version is not null, position)
-)
+from (select inventory, component as engine from raw.stays where ends_on is null)
+where engine not in (select engine from core.engines union select carrier from core.carriers)
 group by inventory, engine;
 
 insert into core.reviews by name
 select distinct commit[:12] as vuln, commit as identity, engine, 'date' as topic, false as may_hide_exposure,
     'a commit of ' || product || ' is dated ' || dated::date || ', which was in the future; it counts from '
         || coalesce(changed_at::date::varchar, 'the start') as reason
-from core.pin_spans join core.pins using (pin_id)
+from core.product_spans join core.product_pins using (pin_id)
 where dated is not null
     and product in (select subject from core.terms where is_watched and valid_until = date '9999-12-31');

@@ -26,67 +26,51 @@ from core.accepted
 where as_of between starts_on and ends_on
 group by subject, named_host, vuln;
 
--- The rows of `members` or `cohorts` that were current on a date, once for each holder.
-create or replace macro held_as_of(members, as_of) as table
-select *, coalesce(own_owner, default_owner) as owner, if(is_inventory, subject, null) as inventory
+-- The rows of `core.members` or `core.cohorts` that were current on a date, or missing, once for each holder.
+-- `only_names` lists products, inventories and hosts, or is null for all.
+create or replace macro cohorts_as_of(members, as_of, only_names) as table
+select *, coalesce(own_owner, default_owner) as owner, if(is_inventory, subject, null) as inventory,
+    coalesce(ends_on <= as_of or (ends_on is not null and utc_today() <= as_of), false) as is_missing
 from query_table(members)
 join terms_as_of(as_of) using (subject, is_inventory)
 where (starts_on is null or least(starts_on, utc_today()) <= as_of)
-    and (ends_on is null or least(ends_on, utc_today()) > as_of);
+    and (coalesce(missing_until, date '9999-12-31') = date '9999-12-31' or least(missing_until, utc_today()) > as_of)
+    and (only_names is null or holder in only_names or (is_inventory and product in only_names));
 
--- `only_names` lists products, inventories and hosts, or is null for all. Only a host's name needs `core.members`.
-create or replace macro cohorts_as_of(as_of, only_names) as table
-with present as (
-    from core.present_cohorts where as_of >= last_change
-    union all by name
-    select *, [{day: seen_since, hosts: hosts}] as arrivals from core.cohorts where as_of < last_change
-),
-named_hosts as (
-    select * exclude (pin_id, product), 1 as hosts, [product] as examples, [{day: seen_since, hosts: 1}] as arrivals
-    from core.members
-    where only_names is not null and is_inventory and product in only_names and subject not in only_names
-)
-from held_as_of('present', as_of) where only_names is null or holder in only_names
-union all by name
-from held_as_of('named_hosts', as_of);
+-- The pins and hosts that were there on a date.
+create or replace macro held_as_of(as_of) as table
+from cohorts_as_of('core.members', as_of, null::varchar[]) where not is_missing;
 
--- The purls under which each track holds each build. They are null for its hosts that came from no SBOM.
-create or replace macro purls_as_of(as_of, only_names) as table
-with spelled as (
-    select inventory as subject, name as product, engine as listed_as, version as pinned,
-        arg_max_null(purl, position) as purl, arg_max_null(subject_purl, position) as subject_purl
-    from raw.inventory_changes
-    where inventory in (select inventory from raw.inventory_changes where coalesce(purl, subject_purl) is not null)
-    group by all
-),
-from_sboms as (
-    select members.*, purl, subject_purl
-    from core.members
-    join spelled using (subject, product, pinned)
-    where is_inventory and listed_as = coalesce(carrier, engine)
-        and (only_names is null or product in only_names or subject in only_names)
-)
-select distinct track_id, build_id, owner, purl, subject_purl from held_as_of('from_sboms', as_of);
-
--- Adds to each row of `spans` its lag on its `lag_on`.
+-- Adds to each row of `spans` its lag on its `lag_on`, behind all of upstream and behind its own release line.
+-- A line has ended once a higher line has had a release for `current_days` that it has not followed with one.
 create or replace macro with_lag(spans) as table
-with behind as (
-    select build_id, lag_on,
-        count(newer.rank) as releases_behind,
-        coalesce(lag_on - min(newer.released_on), 0) as days_behind,
-        arg_max(newer.version, newer.rank) as latest,
-        case
-            when releases_behind = 0 then 0
-            when builds.released_on is not null
-                then round(greatest(arg_max(newer.released_on, newer.rank) - builds.released_on, 0) / 365.25, 2)
-        end as libyears
+with newer as (
+    select build_id, lag_on, builds.released_on as pinned_on, newer.*, newer.line = builds.line as is_on_line,
+        greatest(max(newer.released_on) filter (is_on_line) over (partition by build_id, lag_on), pinned_on)
+            as line_released_on
     from (select distinct build_id, lag_on from query_table(spans))
     join core.builds using (build_id)
     left join core.releases as newer
         on newer.engine = builds.engine and newer.rank > builds.rank
         and newer.is_stable and newer.released_on <= lag_on
     where builds.rank is not null and builds.engine in (select engine from core.releases where tag is not null)
-    group by build_id, lag_on, builds.released_on
+),
+behind as (
+    select build_id, lag_on,
+        count(rank) as releases_behind,
+        coalesce(lag_on - min(released_on), 0) as days_behind,
+        arg_max(version, rank) as latest,
+        case
+            when releases_behind = 0 then 0
+            when pinned_on is not null then round(greatest(arg_max(released_on, rank) - pinned_on, 0) / 365.25, 2)
+        end as libyears,
+        count(*) filter (is_on_line) as line_releases_behind,
+        coalesce(lag_on - min(released_on) filter (is_on_line), 0) as line_days_behind,
+        coalesce(bool_or(
+            not is_on_line and coalesce(released_on > line_released_on, true) and lag_on - released_on > current_days
+        ), false) as line_ended
+    from newer, core.thresholds
+    group by build_id, lag_on, pinned_on
 )
 select lagging.*, version, label, note, latest, version_key, why_unplaced, carrier_version, engine_version,
     case
@@ -98,11 +82,12 @@ select lagging.*, version, label, note, latest, version_key, why_unplaced, carri
     if(basis = 'rolling', 0, releases_behind) as releases_behind,
     if(basis = 'rolling', 0, days_behind) as days_behind,
     if(basis = 'rolling', 0, libyears) as libyears,
+    line_releases_behind, line_days_behind, line_ended,
     case
         when basis = 'rolling' then 'current'
         when basis in ('vanished', 'removed') then 'opaque'
         when behind.days_behind is null then 'unknown'
-        when behind.days_behind <= current_days then 'current'
+        when line_days_behind <= current_days and not line_ended then 'current'
         when lag_on - greatest(seen_since, carrier_released_on) > frozen_days then 'frozen'
         else 'moderate'
     end as status
@@ -136,50 +121,61 @@ left join (from accepted_as_of(as_of) where vuln = 'frozen') using (subject, nam
 
 -- One row for each pin.
 create or replace macro pin_states(as_of) as table
-with held_pins as (from held_as_of('core.members', as_of) where inherited_from is null)
+with held_pins as (from held_as_of(as_of) where inherited_from is null)
 from with_state('held_pins', as_of);
 
 -- One row for each pin, and one more for each product that runs inside the pin's product.
 create or replace macro pin_holders(as_of) as table
 select pin_id, if(is_inventory, product, holder) as product, inventory, owner, pool, place, places, inherited_from
-from held_as_of('core.members', as_of);
+from held_as_of(as_of);
 
 create or replace macro pins_as_of(as_of) as table
 select product, engine, pinned, version, changed_at, commit, pin_age_days, releases_behind, days_behind,
     libyears, status, observed_at, path, latest, blind_spot, owner, inventory, place, places, also_pinned,
-    carrier, carrier_version, engine_version, pool
+    carrier, carrier_version, engine_version, pool, line_releases_behind, line_days_behind, line_ended
 from pin_states(as_of)
-order by pin_id;
+order by inventory nulls first, product, engine, carrier nulls first, place;
 
 -- One row for each change of a pin. A null `pinned` is a pin that vanished, or a host that was removed.
 create or replace macro pin_history_as_of(as_of) as table
 select product, pins.engine, pinned, version, changed_at, commit, pin_age_days, releases_behind, days_behind,
     libyears, status, observed_at, path, via, inventory, place, places, also_pinned,
-    pins.carrier, carrier_version, engine_version, coalesce(held.own_owner, default_owner) as owner
+    pins.carrier, carrier_version, engine_version, coalesce(own_owner, default_owner) as owner
 from span_lag(as_of)
 join core.pins using (pin_id)
-join core.memberships as held using (pin_id)
-join (select track_id, subject, is_inventory from core.tracks) using (track_id)
-join (from terms_as_of(as_of) where inherited_from is null) using (subject, is_inventory)
-where basis <> 'rolling' and coalesce(joined_on <= as_of, true) and coalesce(left_on > as_of, true)
-order by pin_id, position;
+left join (
+    select pin_id, arg_max_null(own_owner, position) as own_owner from core.host_stays where starts_on <= as_of group by 1
+) using (pin_id)
+join terms_as_of(as_of) on subject = coalesce(inventory, product) and is_inventory = (inventory is not null)
+where basis <> 'rolling' and inherited_from is null
+order by inventory nulls first, product, pins.engine, pins.carrier nulls first, place, position;
 
 -- The first five of the names in several lists.
 create or replace macro first_names(names) as list_sort(flatten(list(names)))[:5];
 
 -- One row for each place of a product's pin, and for each version that an owner's hosts in a pool run.
 -- A product that runs inside another is answered with the other's pins. `only_owners` is a list, or null for all.
-create or replace macro pin_groups_as_of(as_of, only_names, only_owners) as table
+-- Missing hosts are listed if they were frozen or unknown and no other host shows that, since a gate would else pass.
+create or replace macro pin_groups_as_of(members, as_of, only_names, only_owners) as table
 with asked as (
-    from cohorts_as_of(as_of, only_names) where only_owners is null or owner in only_owners
+    from cohorts_as_of(members, as_of, only_names) where only_owners is null or owner in only_owners
 ),
 outer_pins as (
-    from cohorts_as_of(as_of, null::varchar[])
-    where inherited_from is null and not is_inventory and track_id in (select track_id from asked)
+    from cohorts_as_of(members, as_of, null::varchar[])
+    where inherited_from is null and not is_inventory and subject in (select subject from asked where not is_inventory)
 ),
-held_cohorts as (from asked where is_inventory union all by name from outer_pins)
+held_cohorts as (from asked where is_inventory union all by name from outer_pins),
+shown as (
+    select * replace (if(is_missing, 'out of sight since ' || ends_on, blind_spot) as blind_spot,
+        if(is_missing, null, frozen_sla) as frozen_sla)
+    from with_state('held_cohorts', as_of) as states
+    qualify not is_missing or (
+        (states.blind_spot is not null or states.frozen_sla = 'breached')
+        and bool_and(is_missing) over (partition by subject, track, owner, build_id)
+    )
+)
 select subject, is_inventory, engine, coalesce(label, pinned) as build, sum(hosts)::integer as hosts, alert,
-    place, places, carrier, owner, pool, pool_key, is_own,
+    place, places, carrier, owner, pool, pool_key, is_own, is_missing,
     (subject, is_inventory) in (select (subject, is_inventory) from terms_as_of(as_of) as terms where terms.alert)
         as is_gated,
     first_names(examples) as examples,
@@ -191,8 +187,9 @@ select subject, is_inventory, engine, coalesce(label, pinned) as build, sum(host
     )::integer as frozen_hosts,
     max(accepted_until) as accepted_until,
     max(pin_age_days) as pin_age_days, max(releases_behind) as releases_behind, max(days_behind) as days_behind,
+    max(line_releases_behind) as line_releases_behind, bool_or(line_ended) as line_ended,
     max(latest) as latest, min(observed_at) as observed_at, min(repo) as repo, min(commit) as commit,
     min(product_note) as product_note
-from with_state('held_cohorts', as_of), core.thresholds
-group by subject, is_inventory, engine, build, alert, place, places, carrier, owner, pool, pool_key, is_own
+from shown, core.thresholds
+group by subject, is_inventory, engine, build, alert, place, places, carrier, owner, pool, pool_key, is_own, is_missing
 order by is_inventory, subject, engine, place, build, owner, pool, carrier;

@@ -3,37 +3,44 @@ list_position(['critical', 'high', 'medium', 'low'], coalesce(severity, 'high'))
 
 -- The open exposures, most urgent first, with an owner's hosts in a pool grouped by version.
 -- `only_names` lists products, hosts and inventories, or is null for all.
-create or replace macro exposure_groups_as_of(as_of, only_names) as table
+create or replace macro exposure_groups_as_of(members, as_of, only_names) as table
 with held as (
-    select track_id, subject, holder, is_inventory, inherited_from, owner, pool, pool_key, alert, is_own, policy_id,
-        place, places, named_host, build_id, earlier_build_id, as_of as day,
-        sum(hosts) as hosts, first_names(examples) as examples,
+    select subject, track, holder, is_inventory, inherited_from, owner, pool, pool_key, alert, is_own,
+        place, places, named_host, build_id, earlier_build_id, is_missing,
+        sum(hosts) as hosts, first_names(examples) as examples, min(ends_on) as missing_since,
         min(greatest(observed_at::date, starts_on)) filter (observed_at is not null) as assumed_from
-    from cohorts_as_of(as_of, only_names)
-    group by track_id, subject, holder, is_inventory, inherited_from, owner, pool, pool_key, alert, is_own, policy_id,
-        place, places, named_host, build_id, earlier_build_id
+    from cohorts_as_of(members, as_of, only_names)
+    group by subject, track, holder, is_inventory, inherited_from, owner, pool, pool_key, alert, is_own,
+        place, places, named_host, build_id, earlier_build_id, is_missing
 ),
-open_flaws as (
-    select held.*, advice.* exclude (build_id), vuln, known_from
-    from held
-    join advice_as_of(as_of) as advice using (build_id)
-    join counted_flaws(as_of) using (flaw_id)
-    left join core.verdicts as earlier on earlier.build_id = earlier_build_id and earlier.flaw_id = advice.flaw_id
-    where leaves_open(advice.verdict, earlier.verdict)
+clocks as (
+    select subject, track, holder, owner, flaw_id, state, seen_on, due, warn_days,
+        days_on(as_of, starts_on, days_open, is_exposed) as days_open,
+        days_on(as_of, starts_on, days_over, is_ticking) as days_over
+    from core.periods
+    where starts_on <= as_of and as_of < ends_on
 ),
-stretches as (from open_stretches(as_of)),
-runs as (from clock_runs('stretches')),
 timed as (
-    select *, open_sla(accepted_until is not null, verdict, fix_available_on <= as_of, days_over, warn_days) as sla,
+    select held.*, advice.* exclude (build_id, verdict, reason), accepted.* exclude (subject, named_host, vuln),
+        known_from, seen_on, due, days_open, days_over,
+        if(is_missing, 'unknown', advice.verdict) as verdict,
+        if(is_missing, why_unseen(missing_since), reason) as reason,
+        if(is_missing, 'out_of_sight',
+            open_sla(accepted_until is not null, advice.verdict, fix_available_on <= as_of, days_over, warn_days)) as sla,
         -- While other hosts keep the pool's clock running, it says nothing of those that cannot be judged.
-        verdict <> 'unknown' or seen_on is null as has_clock
-    from open_flaws
-    left join clocks_at('open_flaws', 'runs') using (track_id, flaw_id, day, policy_id)
-    left join last_sightings('stretches') using (track_id, flaw_id)
-    left join accepted_as_of(as_of) using (subject, named_host, vuln)
+        advice.verdict <> 'unknown' or seen_on is null as has_clock
+    from held
+    join open_flaws_as_of(as_of) using (build_id, earlier_build_id)
+    join advice_as_of(as_of) as advice using (build_id, flaw_id)
+    join (select flaw_id, vuln, known_from from core.flaws) using (flaw_id)
+    left join accepted_as_of(as_of) as accepted using (subject, named_host, vuln)
+    left join clocks
+        on clocks.subject = held.subject and clocks.track = held.track and clocks.holder = held.holder
+        and clocks.owner is not distinct from held.owner and clocks.flaw_id = advice.flaw_id
+    where not is_missing or (state = 'out_of_sight' and advice.verdict <> 'unknown')
 ),
 grouped as (
-    select holder as subject, is_inventory, inherited_from, owner, pool, pool_key, alert, is_own, track_id,
+    select holder as subject, is_inventory, inherited_from, owner, pool, pool_key, alert, is_own, track,
         place, places, flaw_id, label as build, carrier, verdict, sla,
         sum(hosts)::integer as hosts, first_names(examples) as examples,
         min(reason) as reason, max(days_open) filter (has_clock) as days_exposed,
@@ -48,13 +55,13 @@ grouped as (
         min(carrier_version) as carrier_version, min(engine_version) as engine_version,
         max(carrier_upgrade_to) as carrier_upgrade_to, bool_or(waiting_for_carrier) as waiting_for_carrier
     from timed
-    group by holder, is_inventory, inherited_from, owner, pool, pool_key, alert, is_own, track_id, place, places,
+    group by holder, is_inventory, inherited_from, owner, pool, pool_key, alert, is_own, track, place, places,
         flaw_id, label, carrier, verdict, sla
 )
 select grouped.* exclude (flaw_id), engine, needs_review, vuln, identity, class, qualifier, severity, title, url,
     coalesce(exploited_on <= as_of, false) as known_exploited, epss, fixed_in, workarounds,
     -- What one upgrade closes has one id. Whoever runs a carrier upgrades that, or waits for it.
-    case when sla not in ('accepted', 'unknown') then
+    case when sla <> 'accepted' and verdict <> 'unknown' then
         dense_rank() over (
             order by subject, is_inventory, inherited_from, owner, pool, engine, build, carrier, carrier_version,
                 carrier_upgrade_to, waiting_for_carrier, if(carrier_upgrade_to is null, upgrade_to, null)
@@ -69,7 +76,7 @@ order by urgency(sla, class), known_exploited desc, presumed, severity_rank(seve
 -- One row for each upgrade that the rows of `exposure_groups` call for: the user's own first, then the most urgent.
 create or replace macro actions_of(exposure_groups) as table
 with ranked as (
-    -- An action is as late as its surest breach.
+    -- An action's lateness comes from its confirmed breaches, or from the possible ones if there are none.
     select *, (urgency(sla, 'escape'), presumed, verdict, due) as lateness
     from query_table(exposure_groups)
     where action_id is not null
@@ -97,5 +104,5 @@ order by is_own desc, urgency(sla, if(escapes > 0, 'escape', '')), known_exploit
     worst_severity, due, hosts desc, action_id;
 
 create or replace macro actions_as_of(as_of) as table
-with every_group as (from exposure_groups_as_of(as_of, null::varchar[]))
+with every_group as (from exposure_groups_as_of('core.members', as_of, null::varchar[]))
 from actions_of('every_group');

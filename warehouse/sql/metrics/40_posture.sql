@@ -30,7 +30,7 @@ select product, engine, axis, value, measured_on, measured.source, measured_vers
 from pin_measurements(as_of) as measured
 join core.pins using (pin_id)
 where coalesce(inventory, product) in (select subject from terms_as_of(as_of))
-order by pin_id, axis;
+order by inventory nulls first, product, engine, carrier nulls first, place, axis;
 
 -- One row for each pin: six axes, and four questions. There is no total score.
 create or replace macro posture_as_of(as_of) as table

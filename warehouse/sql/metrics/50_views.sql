@@ -8,6 +8,7 @@ create or replace view exposure_spans as from exposure_spans_as_of(utc_today());
 create or replace view actions as from actions_as_of(utc_today());
 create or replace view changes as from changes_as_of(utc_today());
 create or replace view compliance as from compliance_as_of(utc_today());
+create or replace view inventories as from inventories_as_of(utc_today());
 create or replace view posture as from posture_as_of(utc_today());
 create or replace view measurements as from measurements_as_of(utc_today());
 create or replace view reviews as from reviews_as_of(utc_today());

@@ -1,0 +1,1 @@
+"""How what was seen of pins and hosts becomes the history of each exposure."""
