@@ -4,7 +4,8 @@ from datetime import UTC, datetime
 import duckdb
 
 from pipelines.clock import SHIFT_VARIABLE
-from tests.support.records import day, repository_advisory
+from tests.support.home import Home
+from tests.support.records import day
 
 
 def test_the_clock_reaches_another_process_and_its_sql_but_not_an_analyst(world, time_passes):
@@ -23,11 +24,10 @@ def test_a_shift_that_is_no_number_is_refused(shipped, monkeypatch):
     assert "PINLAG_CLOCK_SHIFT: 'tomorrow' is not a number" in shipped.run("status", status=2).err
 
 
-def test_a_clock_that_goes_back_to_before_a_host_s_since_gets_a_message(quiet, time_passes):
-    quiet.services.repository = [repository_advisory(days_ago=12)]
-    quiet.inventory(f"name,engine,version,since\na,vmm,1.0.0,{day(2)}\nb,vmm,1.0.0,\n")
-    assert "The clock says" not in quiet.sync().err
+def test_a_clock_that_goes_back_to_before_a_host_s_since_gets_a_message(tmp_path, time_passes):
+    home = Home(tmp_path, "shipped_products = false")
+    hosts = f"name,engine,version,since\na,runc,1.1.5,{day(2)}\nb,runc,1.2.5,{day(4)}\nc,runc,1.2.6,\n"
+    assert "The clock says" not in home.run("import", "inventory", home.write("fleet.csv", hosts)).err
     time_passes(-10)
     for command in ("status", "changes", "exposures", "compliance"):
-        said = quiet.run(command).err
-        assert f"The clock says {day(10)}, but the warehouse was written on {day(0)}" in said
+        assert f"The clock says {day(10)}, but the warehouse was written on {day(0)}" in home.run(command).err
