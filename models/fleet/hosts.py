@@ -12,15 +12,8 @@ from models.errors import InputError
 ListedBy = Literal["nodes", "sbom", "software"]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class _Listed:
-    listed_by: ListedBy = field(default="software", compare=False)
-    # When the row was true, in UTC: by the times inside its file, or else by the file's. None for a build.
-    observed_at: datetime | None = field(default=None, compare=False)
-
-
 @dataclass(frozen=True, slots=True)
-class Host(_Listed):
+class Host:
     name: str
     engine: str
     version: str
@@ -35,6 +28,9 @@ class Host(_Listed):
     subject_purl: str | None = field(default=None, compare=False)
     # What it shows of the components inside its carrier, as in `containerd=1.7.27`.
     seen_with: str | None = None
+    listed_by: ListedBy = field(default="software", compare=False)
+    # When the row was true, in UTC: by the times inside its file, or else by the file's. None for a build.
+    observed_at: datetime | None = field(default=None, compare=False)
 
 
 def merged(files: Iterable[tuple[object, Iterable[Host]]], default_owner: str | None = None) -> list[Host]:
@@ -68,7 +64,8 @@ def casefolded(host: Host) -> Host:
 def _completed(host: Host, other: Host) -> Host:
     """With the other's values where it has none, and the later of their times."""
     values = {name: getattr(host, name) or getattr(other, name) for name in Host.__slots__}
-    return replace(host, **values, observed_at=latest([host.observed_at, other.observed_at]))
+    values["observed_at"] = latest([host.observed_at, other.observed_at])
+    return replace(host, **values)
 
 
 def latest(times: Iterable[datetime | None]) -> datetime | None:
