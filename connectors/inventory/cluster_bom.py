@@ -12,6 +12,7 @@ from connectors.inventory.nodes import read_nodes
 from connectors.inventory.options import InventoryOptions
 from models.fleet.hosts import Host
 from models.settings.carriers import Carrier
+from models.settings.watchlist import Engine
 
 Entry = dict[str, Any]
 
@@ -21,7 +22,11 @@ def is_cluster_bom(document: Any) -> bool:
 
 
 def cluster_hosts(
-    document: Entry, path: Path, carriers: Mapping[str, Carrier], tell: Callable[[str], None]
+    document: Entry,
+    path: Path,
+    engines: Mapping[str, Engine],
+    carriers: Mapping[str, Carrier],
+    tell: Callable[[str], None],
 ) -> list[Host]:
     """Each node is read as kubectl would have shown it."""
     entries = {each.get("bom-ref"): each for each in _entries(document)}
@@ -39,11 +44,11 @@ def cluster_hosts(
     nodes = io.StringIO(json.dumps({"apiVersion": "v1", "items": items}))
     observed_at = parse_moment((document.get("metadata") or {}).get("timestamp"))
     hosts = []
-    for host in read_nodes(nodes, path, carriers, InventoryOptions(), tell):
+    for host in read_nodes(nodes, path, engines, carriers, InventoryOptions(), tell):
         runtime, _, version = infos[host.name].get("containerRuntimeVersion", "").partition("://")
         # Where no distribution's release tells the runc, the runtime's default at least suggests it.
         is_suggested = not carriers[host.engine].repo and runtime in carriers and version
-        told = replace(host, engine=runtime, version=version) if is_suggested else host
+        told = replace(host, engine=runtime, version=version, distro=None, seen_with=None) if is_suggested else host
         hosts.append(replace(told, observed_at=observed_at or host.observed_at))
     return hosts
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +21,7 @@ from connectors.inventory.packages import Package
 from connectors.inventory.table import TableReader
 from models.errors import InputError
 from models.fleet.hosts import Host
-from models.settings.carriers import Carrier
+from models.settings.schema import Settings
 
 _JSON_START = re.compile(r'(?:^|(?<=[}\]]))[ \t]*(?=\{\s*["}]|\[\s*[{\]])', re.MULTILINE)
 # Warnings, a comment or a code fence may come before the JSON.
@@ -33,7 +32,7 @@ def is_document(head: str) -> bool:
     return bool(RESULT_LINE.search(head) or _JSON_START.match(_WARNINGS.sub("", head, count=1).lstrip()))
 
 
-def read_document(text: str, table: TableReader, carriers: Mapping[str, Carrier]) -> list[Host]:
+def read_document(text: str, table: TableReader, settings: Settings) -> list[Host]:
     path = table.path
     check_json_size(text)
     try:
@@ -43,7 +42,7 @@ def read_document(text: str, table: TableReader, carriers: Mapping[str, Carrier]
             # osquery prints an empty list where no package fits the query.
             return table.lines(osquery_lines(path, documents)) if any(documents) else table.packages(())
         elif len(documents) == 1 and is_cluster_bom(documents[0]):
-            return cluster_hosts(documents[0], path, carriers, table.tell)
+            return cluster_hosts(documents[0], path, settings.engines, settings.carriers, table.tell)
         else:
             packages = _packages(documents, table)
     except json.JSONDecodeError as error:

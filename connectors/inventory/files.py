@@ -94,12 +94,12 @@ def _hosts(table: TableReader, settings: Settings) -> list[Host]:
         return table.workbook()
     if is_from_kubectl(decode(head)):
         with open_json(path) as file:
-            return read_nodes(file, path, settings.carriers, options, tell)
+            return read_nodes(file, path, settings.engines, settings.carriers, options, tell)
     text = read_text(path)
     if is_from_kubectl(start := text[:_HEAD_BYTES]):  # from a pipe
-        return read_nodes(io.StringIO(text), path, settings.carriers, options, tell)
+        return read_nodes(io.StringIO(text), path, settings.engines, settings.carriers, options, tell)
     if is_document(start := _without_colours(start)):
-        return read_document(_without_colours(text), table, settings.carriers)
+        return read_document(_without_colours(text), table, settings)
     if is_package_list(start):
         return table.packages(listed_packages(path, _without_colours(text), table.sole_host(), tell))
     return table.csv(text)

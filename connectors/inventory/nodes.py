@@ -19,7 +19,9 @@ from models.errors import InputError
 from models.fleet.hosts import Host, latest
 from models.settings.carriers import Carrier
 from models.settings.names import plain
+from models.settings.watchlist import Engine
 from models.validation import first_problem
+from models.versions.distro import release_name
 
 # The first that a node has names its pool.
 _POOL_LABELS = (
@@ -42,6 +44,8 @@ _POOL_LABELS = (
     # An annotation: Cluster API's MachineSet, MachinePool or control plane.
     "cluster.x-k8s.io/owner-name",
 )
+# A carrier's version, and those that the node shows of the components in it.
+_Fit = tuple[str, dict[str, str]]
 _COMMAND = "`kubectl get nodes -o json`"
 _HEAD_CHARACTERS = 65_536
 _AS_JSON = re.compile(r'\s*[{\[].*?("apiVersion"\s*:\s*"v1"|"kind"\s*:\s*"Node(List)?"|"nodeInfo"\s*:)', re.DOTALL)
@@ -56,6 +60,7 @@ class _Node(BaseModel):
     labels: dict[str, str] | None = Field(None, validation_alias=AliasPath("metadata", "labels"))
     annotations: dict[str, str] | None = Field(None, validation_alias=AliasPath("metadata", "annotations"))
     info: dict[str, object] | None = Field(None, validation_alias=AliasPath("status", "nodeInfo"))
+    capacity: dict[str, object] | None = Field(None, validation_alias=AliasPath("status", "capacity"))
     conditions: list[dict[str, object]] | None = Field(None, validation_alias=AliasPath("status", "conditions"))
 
     @property
@@ -63,9 +68,10 @@ class _Node(BaseModel):
         return as_utc(self.created).date() if self.created else None
 
     def facts(self) -> dict[str, str]:
-        """Its annotations, its labels and the fields of its `nodeInfo`, by name."""
+        """Its capacities, its annotations, its labels and the fields of its `nodeInfo`, by name."""
         info = {field: value for field, value in (self.info or {}).items() if isinstance(value, str)}
-        return (self.annotations or {}) | (self.labels or {}) | info
+        capacity = {resource: str(amount) for resource, amount in (self.capacity or {}).items()}
+        return capacity | (self.annotations or {}) | (self.labels or {}) | info
 
 
 def is_from_kubectl(head: str) -> bool:
@@ -74,7 +80,12 @@ def is_from_kubectl(head: str) -> bool:
 
 
 def read_nodes(
-    file: TextIO, path: Path, carriers: Mapping[str, Carrier], options: InventoryOptions, tell: Callable[[str], None]
+    file: TextIO,
+    path: Path,
+    engines: Mapping[str, Engine],
+    carriers: Mapping[str, Carrier],
+    options: InventoryOptions,
+    tell: Callable[[str], None],
 ) -> list[Host]:
     hosts: dict[tuple[str, str], Host] = {}
     on_windows = []
@@ -93,10 +104,12 @@ def read_nodes(
             unlabelled[label] += not facts.get(label)
         owner = facts.get(options.owner_label or "") or None
         pool = next(filter(None, map(facts.get, pool_labels)), None)
-        for carrier, (version, seen_with) in versions.items():
-            host = Host(
-                node.name, carrier, version, node.since, owner, pool=pool, since_is_creation=True, seen_with=seen_with
-            )
+        distro = facts["osImage"] if release_name(facts.get("osImage", "")) else None
+        shown = _shown_engines(facts, engines)
+        for carrier, (version, seen) in versions.items():
+            # Of two carriers on one node, the first has what the node shows.
+            seen_with, shown = " ".join(map("=".join, (shown | seen).items())) or None, {}
+            host = Host(node.name, carrier, version, node.since, owner, distro, pool, True, seen_with=seen_with)
             if hosts.setdefault((node.name, carrier), host) != host:
                 raise InputError(f"{path}: two nodes are named {node.name!r}; give each cluster its own inventory")
     if on_windows:
@@ -132,7 +145,7 @@ def _nodes(file: TextIO, path: Path) -> Iterator[_Node]:
             raise InputError(f"{path}, record {number}: {first_problem(error)}") from None
 
 
-def _carrier_versions(facts: Mapping[str, str], carriers: Mapping[str, Carrier]) -> dict[str, tuple[str, str | None]]:
+def _carrier_versions(facts: Mapping[str, str], carriers: Mapping[str, Carrier]) -> dict[str, _Fit]:
     """Every carrier with releases that the node fits, since each brings its own engine; or else one without."""
     fitting = {name: version for name, carrier in carriers.items() if (version := _version(facts, carrier))}
     # A virtual node stands for machines elsewhere, whatever versions it reports.
@@ -141,12 +154,21 @@ def _carrier_versions(facts: Mapping[str, str], carriers: Mapping[str, Carrier])
     return with_releases or {name: version for name, version in fitting.items() if not carriers[name].repo}
 
 
-def _version(facts: Mapping[str, str], carrier: Carrier) -> tuple[str, str | None] | None:
-    """Its version, and what the node shows of the components in it. None if the node is not this carrier's."""
+def _version(facts: Mapping[str, str], carrier: Carrier) -> _Fit | None:
+    """None if the node is not this carrier's."""
     groups: dict[str, str] = {}
     for field, pattern in carrier.node.items():
         if not (found := re.search(pattern, facts.get(field, ""), re.IGNORECASE)):  # Trivy writes lower case
             return None
         groups |= {plain(name): value.strip() for name, value in found.groupdict("").items() if value.strip()}
-    seen_with = " ".join(f"{child}={groups[plain(child)]}" for child in carrier.children if plain(child) in groups)
-    return (groups.get("version", "unknown"), seen_with or None) if carrier.node else None
+    seen = {child: groups[plain(child)] for child in carrier.children if plain(child) in groups}
+    return (groups.get("version", "unknown"), seen) if carrier.node else None
+
+
+def _shown_engines(facts: Mapping[str, str], engines: Mapping[str, Engine]) -> dict[str, str]:
+    shown: dict[str, str] = {}
+    for name, engine in engines.items():
+        for field, pattern in engine.node.items():
+            if field in facts and (found := re.search(pattern, facts[field], re.IGNORECASE)):
+                shown.setdefault(name, "".join(found.groupdict("").get("version", "").split()) or "unknown")
+    return shown

@@ -111,7 +111,7 @@ def _read(path: Path, engines: Mapping[str, Engine], carriers: Mapping[str, Carr
         (subject, components), subject_purl = _contents(document), _subject_purl(document)
         if is_cluster_bom(document):
             notes: list[str] = []
-            return Sbom("the cluster", cluster_hosts(document, path, carriers, notes.append), [], notes)
+            return Sbom("the cluster", cluster_hosts(document, path, engines, carriers, notes.append), [], notes)
     except (AttributeError, KeyError, TypeError):
         raise InputError(f"{path}: not a well-formed CycloneDX or SPDX document in JSON") from None
     sbom = Sbom(name or str(subject or path.name.split(".")[0]), [], [], [], subject_purl)

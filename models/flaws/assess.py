@@ -63,7 +63,7 @@ def assess(engine: Component, build: Build, basis: Basis | None = None, via: Bui
     found, distro = _judge_shipped(engine, build) if is_shipped else (_judge_own(engine, build, basis), build.distro)
     outermost = via or build
     outer = engine.named(outermost.component)
-    releases = [] if basis else outer.history.releases_of(outermost)
+    releases = [] if basis or outer.is_only_seen(outermost, engine.name) else outer.history.releases_of(outermost)
     found = found._replace(findings=list(_advised(found, distro, outer, releases[0].version if releases else None)))
     if outer is engine:
         return found
@@ -90,12 +90,12 @@ def _judge_shipped(engine: Component, build: Build) -> tuple[Assessment, str | N
     route = "; ".join(dict.fromkeys(step for steps in held.values() for step in steps.split("; ")))
     version = " or ".join(dict.fromkeys(each.version for each in held if each.version != UNKNOWN)) or None
     lowest = min(held, key=lambda each: engine.place(each).version or Version(()))
-    placement, is_default = engine.place(lowest), carrier.is_default(engine.name)
+    placement, is_default = engine.place(lowest), carrier.is_default(engine.name) and engine.name not in build.seen
     if placement.version:
         placement = replace(placement, note=route)
     else:
         placement = unplaced(f"{route}, but {placement.note}" if version else f"{route}; {how_to_tell(engine.name)}")
-    may_be_older = carrier.history.has_unread_releases(build.version)
+    may_be_older = engine.name not in build.seen and carrier.history.has_unread_releases(build.version)
 
     def in_carrier(judgement: Judgement) -> Judgement:
         if not version:

@@ -12,9 +12,11 @@ from models.flaws.runs import ReleaseVerdicts, Run
 from models.flaws.upgrades import StableReleases
 from models.flaws.verdicts import EXPOSED, Judgement, Verdict
 from models.versions.carriers import Build, CarrierHistory, CarrierRelease
+from models.versions.distro import DistroClaim, release_name
 from models.versions.lineage import Lineage
+from models.versions.packages.order import upstream_of
 from models.versions.placement import Placement, place
-from models.versions.version import Version
+from models.versions.version import Version, parse_version
 
 UNKNOWN = "unknown"
 
@@ -47,7 +49,15 @@ class Component:
         return [self.name] * self.is_engine + list(self.history.routes)
 
     def is_default(self, engine: str) -> bool:
-        return engine != self.name and self.history.routes[engine].certainty == "default"
+        return engine in self.history.routes and self.history.routes[engine].certainty == "default"
+
+    def is_only_seen(self, build: Build, engine: str) -> bool:
+        """Whether the host shows the engine, and no release of this carrier accounts for what it shows."""
+        if engine not in build.seen:
+            return False
+        releases = self.history.releases_of(build) if engine in self.history.routes else ()
+        held = (each for release in releases for each in self.builds_in(release, engine))
+        return self.is_default(engine) or not any(each.is_shown_as(build.seen[engine]) for each in held)
 
     def place(self, build: Build) -> Placement:
         return place(self.lineage, build.version, self.today)
@@ -73,8 +83,13 @@ class Component:
         """Follows `ships` down to each build of the engine that this build may hold, and says how it got there."""
         if engine == self.name:
             yield build, ""
+        elif self.is_only_seen(build, engine):
+            seen = build.seen[engine]
+            shown = f"{engine} {seen}" if seen != UNKNOWN else f"that it has {engine}, but not its version"
+            yield Build(engine, seen, printed_on=build.distro), f"the node shows {shown}"
         elif releases := self.history.releases_of(build):
-            yield from self._follow_releases(releases, engine)
+            held = self._follow_releases(releases, engine)
+            yield from (each for each in held if each[0].is_shown_as(build.seen.get(engine, UNKNOWN)))
         else:
             yield Build(engine, UNKNOWN), self.history.why_unread(build, engine)
 
@@ -128,7 +143,18 @@ def _with_patches(judgement: Judgement, flaw: KnownFlaw, build: Build) -> Judgem
         return Judgement("not_affected", "its vendor's patches or advisories name the flaw as fixed", has_fix=True)
     if build.is_patched and judgement.verdict == "affected":
         return Judgement("possibly_affected", f"{judgement.reason}; its vendor patches it, and may have fixed it")
+    if judgement.verdict == "affected" and (claim := _fix_under_the_same_number(build, flaw)):
+        reason = f"{claim.where} fixed it in {claim.fixed} ({claim.record}), and a node does not show the revision"
+        return Judgement("possibly_affected", f"{judgement.reason}; but {reason}", distro_fix=claim.fixed)
     return judgement
+
+
+def _fix_under_the_same_number(build: Build, flaw: KnownFlaw) -> DistroClaim | None:
+    if not build.printed_on:
+        return None
+    release, version = release_name(build.printed_on), parse_version(build.version)
+    claims = (each for each in flaw.verdicts.affected.distro if each.release == release and each.fixed)
+    return next((each for each in claims if version and upstream_of(each.fixed or "") == version), None)
 
 
 def _agreed(judgements: Sequence[Judgement], builds: Sequence[Build]) -> Judgement:

@@ -4,13 +4,11 @@ import re
 from datetime import date
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, PrivateAttr, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 
 from models.base import Frozen
-from models.settings.watchlist import Extractor, Name, Paths, Repo, VersionPattern, Via, compiled
+from models.settings.watchlist import Extractor, Name, Paths, Pattern, Repo, VersionPattern, Via
 from models.versions.carriers import Certainty, Route
-
-Pattern = Annotated[str, Field(min_length=1), AfterValidator(lambda text: compiled(text).pattern)]
 
 
 class Passages(Frozen):
@@ -68,6 +66,12 @@ class Carrier(Frozen):
         """The components that it ships itself."""
         shipped = {each.engine: each.certainty or self.certainty for each in self.ships}
         return shipped | dict.fromkeys(self.runs, self.certainty)
+
+    @property
+    def telltales(self) -> list[str]:
+        """The shipped components whose version on a node must be the release's, or the node does not run it."""
+        groups = {group for pattern in self.node.values() for group in re.compile(pattern).groupindex}
+        return [child for child in self.children if re.sub(r"\W", "_", child) in groups]
 
     @property
     def routes(self) -> dict[str, Route]:

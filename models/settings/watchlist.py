@@ -49,6 +49,7 @@ def _captures_a_version(pattern: str) -> str:
 
 
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$")]
+Pattern = Annotated[str, Field(min_length=1), AfterValidator(lambda text: compiled(text).pattern)]
 VersionPattern = Annotated[str, AfterValidator(_captures_a_version)]
 Repo = Annotated[str, AfterValidator(_not_an_option)]
 Paths = Annotated[tuple[Annotated[str, AfterValidator(_inside_the_repository)], ...], Field(min_length=1)]
@@ -76,6 +77,9 @@ class Engine(Frozen):
     is_library: bool = False
     release_line_parts: int = Field(2, ge=1, le=3)
     linked_commits_are_fixes: bool = False
+    # A Kubernetes node has it if one of these matches: fields of its `nodeInfo`, labels, annotations or capacities.
+    # The group `version` shows its version.
+    node: dict[str, Pattern] = Field(default_factory=dict)
     # By a flaw's id, where the engine's history shows its records to be wrong.
     corrected_ranges: dict[str, RangeText] = Field(default_factory=dict)
 

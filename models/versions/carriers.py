@@ -26,6 +26,16 @@ class Build(NamedTuple):
     fixes: tuple[str, ...] = ()
     # What a host shows of the components inside it, as in `containerd=1.7.27`.
     seen_with: str | None = None
+    # The distro of the node that showed this version. Its package may print no more than upstream's number.
+    printed_on: str | None = None
+
+    @property
+    def seen(self) -> dict[str, str]:
+        return {name: version for name, _, version in (each.partition("=") for each in (self.seen_with or "").split())}
+
+    def is_shown_as(self, seen: str) -> bool:
+        """Whether a host that has this build may show that version. What follows a `+` only names the builder."""
+        return seen.removeprefix("v").partition("+")[0] in (self.version, "unknown")
 
 
 @dataclass(frozen=True)
@@ -53,12 +63,12 @@ class CarrierRelease(NamedTuple):
     released: date
     ships: dict[str, list[Build]]
 
-    def mismatch(self, build: Build) -> str | None:
-        for child, _, seen in (each.partition("=") for each in (build.seen_with or "").split()):
-            if not (versions := [each.version for each in self.ships.get(child, ())]):
+    def mismatch(self, build: Build, telltales: Collection[str]) -> str | None:
+        for child, seen in (each for each in build.seen.items() if each[0] in telltales):
+            if not (shipped := self.ships.get(child)):
                 return f"has not been read for the {child} that it ships"
-            if seen.removeprefix("v") not in versions:
-                return f"ships {child} {' or '.join(versions)}, but the host runs {seen}"
+            if not any(each.is_shown_as(seen) for each in shipped):
+                return f"ships {child} {' or '.join(each.version for each in shipped)}, but the host runs {seen}"
         return None
 
 
@@ -110,6 +120,8 @@ class CarrierHistory:
     patterns: Sequence[str] = ()
     # Condensed, so that a command parses only the carriers that it is asked about.
     shipments: Sequence[list[Any]] = ()
+    # A host that shows another version of one of these does not run the release.
+    telltales: Sequence[str] = ()
 
     def to_json(self) -> str:
         return json.dumps([getattr(self, field.name) for field in fields(self)])
@@ -149,13 +161,14 @@ class CarrierHistory:
 
     def releases_of(self, build: Build) -> list[CarrierRelease]:
         """Those that fit its version, and that ship what its host shows."""
-        return [release for release in self.fitting(build.version) if not release.mismatch(build)]
+        return [release for release in self.fitting(build.version) if not release.mismatch(build, self.telltales)]
 
     def why_unread(self, build: Build, engine: str) -> str:
         """Why a build has no release."""
         name, spelled = build.component, build.version
         if fitting := self.fitting(spelled):
-            return f"{name} {fitting[-1].version} {fitting[-1].mismatch(build)}, so its {engine} may differ"
+            mismatch = fitting[-1].mismatch(build, self.telltales)
+            return f"{name} {fitting[-1].version} {mismatch}, so its {engine} may differ"
         if not self.patterns:
             what = "what is known of it" if spelled == "unknown" else f"{name} {spelled}"
             return f"{what} does not tell which {engine} it runs"

@@ -43,7 +43,7 @@ def _history(name: str, holdings: Holdings, settings: Settings) -> CarrierHistor
     batches = (holdings.of(source) for source in holdings.sources if source.carrier == name)
     shipments = [each.condensed() for batch in batches for each in batch.shipments]
     patterns = (carrier.tags, *carrier.spellings) if carrier.repo else ()
-    return CarrierHistory(carrier.children, carrier.routes, patterns, shipments)
+    return CarrierHistory(carrier.children, carrier.routes, patterns, shipments, carrier.telltales)
 
 
 def load_carriers(database: Database, components: Mapping[str, Component], settings: Settings) -> None:

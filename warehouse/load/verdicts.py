@@ -81,7 +81,7 @@ def load_verdicts(
 def _values(build: _Pinned, engine: Component, spellings: Mapping[Version, str]) -> Iterator[_Value]:
     for value, spelled in zip_longest(build.resolved, build.carrier_versions or ()):
         if build.carrier and build.names_carrier and value:
-            found = assess(engine, Build(build.carrier, value, seen_with=build.seen_with))
+            found = assess(engine, Build(build.carrier, value, build.distro, seen_with=build.seen_with))
         else:
             basis = build.basis if build.basis != "version" else None if value else "unresolved"
             via = Build(build.carrier, spelled) if build.carrier and spelled else None

@@ -11,6 +11,10 @@ from raw.stays;
 update core.host_builds set is_default = true
 where seen_with is not null and build_id in (select build_id from core.builds where why_unplaced is not null);
 
+-- What a node shows of an engine says less than the engine's package does, unless a release accounts for it.
+update core.host_builds set is_default = true, has_releases = true
+where is_seen and build_id in (select build_id from core.builds where carrier_released_on is null);
+
 -- A carrier's default says nothing for as long as the engine's own version is known on that host.
 create table core.known_engines as
 select inventory, name, defaults.engine, true as of_default, max(coalesce(ends_on, date '9999-12-31')) as known_until

@@ -67,11 +67,15 @@ from core.product_pins where kind = 'rolling';
 
 -- One row for each version that a host has had, and each engine in it. `gone` is the build of a host that has left.
 create or replace temp table host_values as
-with each_engine as (
-    select listed.*, coalesce(held.engine, component) as engine, nullif(carrier, held.engine) as carrier,
-        coalesce(held.engine in defaults, false) as is_default, has_releases
-    from (select distinct component, version, distro, seen_with from raw.stays) as listed
-    left join (select *, unnest(engines) as engine from core.carriers) as held on held.carrier = component
+with listed as (
+    select *, regexp_extract_all(coalesce(seen_with, ''), '(\S+)=', 1) as seen
+    from (select distinct component, version, distro, seen_with from raw.stays)
+    left join core.carriers on carrier = component
+),
+each_engine as (
+    select component, version, distro, seen_with, engine, nullif(carrier, engine) as carrier,
+        coalesce(engine in defaults, false) as is_default, has_releases, engine in seen as is_seen
+    from (select *, unnest(list_distinct(coalesce(engines, [component]) || seen)) as engine from listed)
 )
 select each_engine.*, engine_class,
     build_of(engine, 'version', [version], distro, seen_with, carrier, carrier is not null, [version]) as build,
