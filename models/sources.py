@@ -19,6 +19,7 @@ from models.versions.history import CommitProof, PinChange, ReleaseDate, Tag, Un
 # Records from files belong to no engine, and do not age.
 IMPORTED = "import"
 INVENTORY = "inventory"
+AMAZON_NOTICES = "amazon-linux"
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,9 @@ class Source:
         return f"{self.kind}:{scope}" if scope else self.kind
 
     def is_idle(self, carriers_in_use: Container[str]) -> bool:
-        """A carrier that no pin or host names is refreshed weekly at most, and its failure troubles nobody."""
-        return bool(self.carrier) and self.carrier not in carriers_in_use
+        """A vendor's source that no pin or host needs is refreshed weekly at most, and its failure troubles nobody."""
+        vendor = self.kind if self.kind == AMAZON_NOTICES else self.carrier
+        return vendor is not None and vendor not in carriers_in_use
 
 
 def is_named_by(source: str, names: Iterable[str]) -> bool:

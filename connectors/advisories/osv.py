@@ -11,6 +11,7 @@ from connectors.http import NotFoundError, Service, list_in
 from models.advisories.record import RANGE_OF_COMMITS, Advisory, VersionClaim
 from models.errors import SourceError
 from models.versions.distro import DISTROS, DistroClaim, release_name
+from models.versions.packages.cloud import tagged
 from models.versions.ranges import range_text
 from models.versions.version import Version, parse_version
 
@@ -141,10 +142,11 @@ def _distro_claims(record_id: str, entry: dict[str, Any]) -> Iterator[DistroClai
                 release,
                 _package(entry, "name"),
                 None if start == "0" else start,
-                end if kind == "fixed" else None,
+                tagged(release, end) if end and kind == "fixed" else None,
                 tuple(entry.get("versions") or ()),
                 urgency or "",
                 stream,
+                tagged(release, end) if end and kind == "last_affected" else None,
             )
 
 

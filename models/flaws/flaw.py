@@ -16,9 +16,11 @@ from models.settings.policy import KnownBuild, Override
 from models.settings.schema import Settings
 from models.settings.watchlist import Engine
 from models.severity import SEVERITIES
+from models.versions.distro import NAMES_NO_FLAW
 from models.versions.lineage import Lineage, StatedBuild
 
 State = Literal["active", "review", "withdrawn", "elsewhere"]
+_EMBARGO_DAYS = 60
 _MOST_TRUSTED_FIRST = get_args(Database)
 _STATE_OF_TIE: dict[Tie, State] = {Tie.OWN: "active", Tie.DOUBTFUL: "review"}
 
@@ -153,7 +155,7 @@ def _with_affected_versions(flaw: Flaw, engine: Engine, lineage: Lineage, distro
     distro = tuple(
         parsed
         for record in distro_records
-        if not {*record.ids, *record.upstream}.isdisjoint(flaw.ids)
+        if not {*record.ids, *record.upstream}.isdisjoint(flaw.ids) or _may_be_under_embargo(record, flaw)
         for parsed in record.distro
         if parsed.package in engine.distro_packages
     )
@@ -166,6 +168,13 @@ def _with_affected_versions(flaw: Flaw, engine: Engine, lineage: Lineage, distro
         affected_versions=replace(settled, distro=distro),
         unplaced_packages=tuple(unplaced),
     )
+
+
+def _may_be_under_embargo(notice: Advisory, flaw: Flaw) -> bool:
+    """Whether a notice that names no flaw came near this one's disclosure."""
+    if notice.distro[0].remark != NAMES_NO_FLAW or not (notice.published and flaw.disclosed):
+        return False
+    return abs((notice.published.date() - flaw.disclosed).days) <= _EMBARGO_DAYS
 
 
 def _with_fixed_builds(flaw: Flaw, builds: Iterable[KnownBuild]) -> Flaw:

@@ -7,8 +7,13 @@ from dataclasses import dataclass
 DEB_DISTROS = ("Debian", "Ubuntu")
 RHEL_DISTROS = ("Red Hat", "AlmaLinux", "Rocky Linux")
 SUSE_DISTROS = ("SUSE", "openSUSE")
-# Those whose records are read, as OSV spells them.
-DISTROS = (*DEB_DISTROS, *RHEL_DISTROS, *SUSE_DISTROS)
+AMAZON_LINUX, AZURE_LINUX = "Amazon Linux", "Azure Linux"
+# As OSV spells them.
+OSV_DISTROS = (*DEB_DISTROS, *RHEL_DISTROS, *SUSE_DISTROS, AZURE_LINUX)
+# Those whose records are read.
+DISTROS = (*OSV_DISTROS, AMAZON_LINUX)
+# The remark of a notice that does not say what it fixes, as under an embargo.
+NAMES_NO_FLAW = "names no flaw"
 
 # The others are named too, so that a build of theirs is never judged by the records of a relative.
 _SPELLINGS = {
@@ -65,6 +70,8 @@ class DistroClaim:
     remark: str = ""
     # A part of the release that has fixes of its own, such as `EUS 9.2` or `OpenShift 4.14`.
     stream: str = ""
+    # The newest build that it knows to lack a fix.
+    last_affected: str | None = None
 
     @property
     def where(self) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from connectors import exploitation, feeds
-from connectors.advisories import github, nvd, osv
+from connectors.advisories import amazon, github, nvd, osv
 from connectors.advisories.records import MalformedRecordError, parse_record
 from connectors.http import Service, list_in
 from models.errors import SourceError
@@ -50,6 +50,7 @@ QUESTIONS: Mapping[str, Question] = {
     "nvd": lambda service: _read(nvd.fetch_one(service, SAMPLE_CVE), nvd.parse),
     "github": _github,
     "osv": lambda service: _read(osv.fetch(service, "Go", f"github.com/{SAMPLE_REPOSITORY}"), osv.parse),
+    "amazon_linux": lambda service: _counted(len(amazon.locate(service)), "list of notices", "lists of notices"),
     "kev": lambda service: _counted(len(exploitation.known_exploited(service)), "entry", "entries"),
     "epss": lambda service: _counted(len(exploitation.forecasts(service, [SAMPLE_SCORED_CVE])), "score"),
     "release_feeds": lambda service: _counted(len(feeds.release_tags(service, SAMPLE_REPOSITORY)), "release"),

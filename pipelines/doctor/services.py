@@ -9,6 +9,7 @@ import httpx
 from models.answers import DoctorRow
 from models.errors import InputError, SourceError, without_credentials
 from models.settings.schema import Settings
+from models.sources import AMAZON_NOTICES
 from pipelines.doctor.questions import QUESTIONS
 from pipelines.doctor.side_by_side import side_by_side
 from pipelines.sources.registry import KIND_NAMED, expected_sources
@@ -46,7 +47,11 @@ class _Target:
 
 def asked(settings: Settings, client: httpx.Client) -> list[DoctorRow]:
     services = Services(client, settings.sources, cache=None, is_patient=False)
-    return side_by_side(lambda target: _ask(target, settings, services), _targets(settings))
+    rows = side_by_side(lambda target: _ask(target, settings, services), _targets(settings))
+    if AMAZON_NOTICES in settings.sources.disabled:
+        detail = "it is disabled, or sources.osv is a mirror and sources.amazon_linux is not set"
+        rows.append(DoctorRow("service", "amazon_linux", "not_asked", detail))
+    return rows
 
 
 def not_asked(settings: Settings) -> list[DoctorRow]:

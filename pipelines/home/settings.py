@@ -14,7 +14,7 @@ from connectors.formats.toml_text import parse_toml
 from models.errors import InputError
 from models.fleet.measurements import Measurement
 from models.settings.schema import ProductChoice, Settings, Sources
-from models.sources import is_named_by
+from models.sources import AMAZON_NOTICES, is_named_by
 from models.validation import first_problem
 from pipelines.home.paths import DEFAULTS
 from pipelines.sources.registry import KINDS, all_sources
@@ -33,11 +33,20 @@ def load_settings(config: Path | None) -> Settings:
         raise InputError(f"{config}: {first_problem(error)}") from None
     if config:
         settings = _with_absolute_inventories(settings, config.parent)
+        settings = _kept_to_mirrors(settings, own.get("sources", {}))
     for key in ("disabled", "may_be_empty"):
         for name in getattr(settings.sources, key):
             if not any(is_named_by(source.name, (name,)) for source in all_sources(settings)):
                 raise InputError(f"{config}: sources.{key}: no source is named {name!r}")
     return settings
+
+
+def _kept_to_mirrors(settings: Settings, own: dict[str, Any]) -> Settings:
+    """Whoever reads the other distros' records from a mirror does not expect a request to Amazon's own address."""
+    if "amazon_linux" in own or settings.sources.addresses["osv"] == _shipped("watchlist.toml")["sources"]["osv"]:
+        return settings
+    sources = settings.sources.model_copy(update={"disabled": (*settings.sources.disabled, AMAZON_NOTICES)})
+    return settings.model_copy(update={"sources": sources})
 
 
 def _chosen_products(shipped: dict[str, Any], own: dict[str, Any], config: Path) -> dict[str, Any]:

@@ -2,16 +2,18 @@
 
 from functools import partial
 
-from connectors.advisories import github, nvd, osv
+from connectors.advisories import amazon, github, nvd, osv
 from models.advisories.attribution import may_concern
+from models.digests import digest
 from models.settings.names import keywords
-from models.sources import Batch
-from models.versions.distro import DISTROS
-from pipelines.sources.kind import Fetch, Kind, each_engine
+from models.sources import AMAZON_NOTICES, Batch
+from models.versions.distro import OSV_DISTROS
+from pipelines.sources.kind import Fetch, Kind, each_engine, only_one
 from pipelines.sources.records import collect
 from pipelines.sources.services import GITHUB_API, NVD_API, Endpoint
 
 _OSV_API = Endpoint("osv")
+_AMAZON_CDN = Endpoint("amazon_linux")
 
 
 def _from_nvd(fetch: Fetch) -> Batch:
@@ -101,7 +103,7 @@ OSV = Kind(
 
 def _from_distros(fetch: Fetch) -> Batch:
     service, packages = fetch.services[_OSV_API], fetch.engine.distro_packages
-    listed = (record for distro in DISTROS for each in packages for record in osv.fetch(service, distro, each))
+    listed = (record for distro in OSV_DISTROS for each in packages for record in osv.fetch(service, distro, each))
     return collect(listed, fetch.held, partial(osv.fetch_one, service))
 
 
@@ -114,5 +116,29 @@ DISTRO = Kind(
     instances=each_engine(having=lambda engine: engine.distro_packages),
     fetch=_from_distros,
     endpoint=_OSV_API,
+    schedules=("advisories",),
+)
+
+
+def _from_amazon(fetch: Fetch) -> Batch:
+    service = fetch.services[_AMAZON_CDN]
+    packages = sorted({package for engine in fetch.settings.engines.values() for package in engine.distro_packages})
+    files = amazon.locate(service)
+    cursor = digest(repr((packages, [file.checksum for file in files])), 16)
+    if cursor == fetch.held.cursor:
+        return Batch(cursor=cursor, set_aside=fetch.held.set_aside)
+    listed = (notice for file in files for notice in amazon.fetch(service, file, packages))
+    return collect(listed, fetch.held, lambda _: [], parse=amazon.parse).model_copy(update={"cursor": cursor})
+
+
+# One source for all engines, since one file has every package. Like the other distros', it is not essential.
+AMAZON = Kind(
+    name=AMAZON_NOTICES,
+    asset="amazon_linux_notices",
+    description="Amazon Linux's notices, for backports.",
+    table="records",
+    instances=only_one,
+    fetch=_from_amazon,
+    endpoint=_AMAZON_CDN,
     schedules=("advisories",),
 )

@@ -15,6 +15,7 @@ KINDS = (
     advisories.GITHUB_GLOBAL,
     advisories.OSV,
     advisories.DISTRO,
+    advisories.AMAZON,
     repositories.TAGS,
     repositories.RELEASE_DATES,
     repositories.PINS,

@@ -148,7 +148,7 @@ def test_a_distro_that_is_not_understood_clears_nothing_and_is_named():
 
 def test_check_does_not_pass_on_a_distro_that_it_does_not_understand(quiet):
     assert "not understood" in quiet.run("check", "vmm", "1.0.1-1", "--distro", "plan9", status=3).out
-    assert "are not read" in quiet.run("check", "vmm", "1.0.1-1", "--distro", "amzn 2023").out
+    assert "are not read" in quiet.run("check", "vmm", "1.0.1-1", "--distro", "fedora 41").out
 
 
 @pytest.mark.parametrize("build", ["0.9.0-1ubuntu0.1", "0.9.0-1ubuntu0.3", "0.9.0-1"])

@@ -5,6 +5,8 @@ from tests.support.home import Home
 from tests.support.repos import Repo
 
 _SHIPPED = load_settings(None)
+# Amazon's notices stay off, as behind any mirror, unless a test gives their address.
+_SERVICES = [name for name in _SHIPPED.sources.addresses if name != "amazon_linux"]
 NO_ENGINES = "".join(
     f"[{table}.{name}]\nenabled = false\n" for table in ("engines", "products") for name in getattr(_SHIPPED, table)
 )
@@ -27,7 +29,7 @@ class World(Home):
 
     def configure(self, extra="", *, sources="", engine="", product="", pin="", alerts=None):
         address = self.services.address
-        urls = "".join(f'{name} = "{address}/{name}"\n' for name in _SHIPPED.sources.addresses)
+        urls = "".join(f'{name} = "{address}/{name}"\n' for name in _SERVICES)
         self.config.write_text(f"""
 [sources]
 {urls}release_feeds = "{address}/web"

@@ -6,7 +6,18 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
-from models.sources import IMPORTED, INVENTORY, Batch, Facts, Holdings, Quarantined, RawRecord, Source, SourceState
+from models.sources import (
+    AMAZON_NOTICES,
+    IMPORTED,
+    INVENTORY,
+    Batch,
+    Facts,
+    Holdings,
+    Quarantined,
+    RawRecord,
+    Source,
+    SourceState,
+)
 from warehouse.database import Database
 
 
@@ -118,13 +129,23 @@ def source_states(database: Database, sources: Sequence[Source]) -> list[SourceS
 
 
 def carriers_in_use(database: Database, sources: Sequence[Source]) -> set[str]:
-    """Those that a pin names, and those that a host has now. Engines' names are among them too."""
+    """Those that a pin names, and those that a host has now. Engines' names are among them too.
+
+    So is the source of Amazon's notices, if a pin, a host or one of these carriers has a build of Amazon Linux.
+    """
     of_hosts = database.column("select distinct component from raw.stays where ends_on is null")
     discovered = database.column(
         "select distinct subject from raw.pin_changes where subject is not null and source in (select unnest(?))",
         [source.name for source in sources],
     )
-    return {*of_hosts, *discovered, *(source.carrier for source in sources if source.product and source.carrier)}
+    in_use = {*of_hosts, *discovered, *(source.carrier for source in sources if source.product and source.carrier)}
+    of_amazon = database.column(
+        "select 1 from (select version from raw.stays where ends_on is null union select pinned from raw.pin_changes "
+        "union select engine_version from raw.shipments where source in (select unnest(?))) "
+        "where contains(version, '.amzn') limit 1",
+        [source.name for source in sources if source.carrier in in_use],
+    )
+    return in_use | {AMAZON_NOTICES} if of_amazon else in_use
 
 
 def correct_first_seen(database: Database, now: datetime) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from models.versions.distro import DISTROS, DistroClaim, authoritative, distro_of, release_name
-from models.versions.packages import deb, rpm
+from models.versions.packages import cloud, deb, rpm
 from models.versions.packages.order import compare, oldest_first, without_epoch
 from models.versions.packages.standing import Standing
 
@@ -49,7 +49,7 @@ def ask_distro(build: str, distro: str | None, claims: Sequence[DistroClaim]) ->
 
 
 def _standing(build: str, stated: str | None, claims: Sequence[DistroClaim]) -> Standing | None:
-    family = rpm if rpm.is_rpm(build, stated) else deb
+    family = cloud if cloud.is_cloud(build, stated) else rpm if rpm.is_rpm(build, stated) else deb
     releases, recorded = family.releases_of(build, stated, claims), {claim.release for claim in claims}
     standings: list[Standing | None] = [
         family.standing(build, [claim for claim in claims if claim.release == release])
