@@ -167,7 +167,7 @@ row() {
     rows="$rows$1 $2$NEWLINE"
     copy=$(printf '%s' "$rows" | cut -d ' ' -f 1 | grep -c -x -F -e "$1")
     [ "$copy" -gt 1 ] || copy=
-    printf '%s,%s,%s,%s\n' "$(cell "$name${copy:+#$copy}")" "$1" "$(cell "$2")" "$(cell "$3")"
+    printf '%s,%s,%s,%s,%s\n' "$(cell "$name${copy:+#$copy}")" "$1" "$(cell "$2")" "$(cell "$3")" "$now"
 }
 
 has_row() {
@@ -237,9 +237,9 @@ main() {
     done
     [ -d "$root/" ] || refuse "--root $root is not a folder."
     ! timeout 10 true 2>/dev/null || has_timeout=yes
-    distro=$(this_distro)
+    distro=$(this_distro) now=$(date -u +%Y-%m-%dT%H:%M:%SZ)
 
-    echo name,engine,version,distro
+    echo name,engine,version,distro,observed_at
     ! check_chroot || can_run=yes
     add_usual_folders
     look_for_everything

@@ -12,6 +12,7 @@ from connectors import limits
 from connectors.formats.files import decode, files_under, modified_at, naming_the_file, read_text
 from connectors.formats.json_stream import open_json
 from connectors.formats.workbook import COMPOUND_FILE, ZIP
+from connectors.inventory.daemonset import is_log, logged_lines
 from connectors.inventory.documents import is_document, read_document
 from connectors.inventory.nodes import is_from_kubectl, read_nodes
 from connectors.inventory.options import InventoryOptions
@@ -50,7 +51,7 @@ def is_inventory(path: Path) -> bool:
     if path.suffix.lower() in (".csv", ".tsv", ".xlsx"):
         return not path.name.startswith("~$")  # Excel's lock on an open workbook
     head = _without_colours(decode(_head(path)))
-    return bool(_SIGNS.search(head)) or is_package_list(head)
+    return bool(_SIGNS.search(head)) or is_log(head) or is_package_list(head)
 
 
 def read_inventory(
@@ -98,6 +99,8 @@ def _hosts(table: TableReader, settings: Settings) -> list[Host]:
     text = read_text(path)
     if is_from_kubectl(start := text[:_HEAD_BYTES]):  # from a pipe
         return read_nodes(io.StringIO(text), path, settings.engines, settings.carriers, options, tell)
+    if is_log(start):
+        return table.lines(logged_lines(path, text, tell))
     if is_document(start := _without_colours(start)):
         return read_document(_without_colours(text), table, settings)
     if is_package_list(start):

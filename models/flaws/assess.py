@@ -51,7 +51,7 @@ class Assessment(NamedTuple):
 
 
 def how_to_tell(engine: str) -> str:
-    return f"run `{engine} --version` on the host, or the script from `pinlag export collector`"
+    return f"run `{engine} --version` on the host, or the collector: `pinlag export daemonset`, or `export collector`"
 
 
 def assess(engine: Component, build: Build, basis: Basis | None = None, via: Build | None = None) -> Assessment:

@@ -84,7 +84,11 @@ def _condition(incident: str, rows: list[ExposureGroup], actions: Mapping[int, d
 
 def _suspected(condition: Condition, row: ExposureGroup, pin: PinGroup) -> Condition:
     """A new escape is news to those whose version is unknown too. The escapes that were known before are not."""
-    how = " To find out, run the script of `pinlag export collector` on them." if row.is_inventory else ""
+    how = (
+        " To find out, run the collector on them: `pinlag export daemonset`, or `export collector`."
+        if row.is_inventory
+        else ""
+    )
     summary = (
         f"May be exposed: {words.holder(row)} may have {row.vuln} ({words.traits(row)}), a new flaw of {row.engine}. "
         f"pinlag cannot tell: {pin.blind_spot}.{'' if 'collector' in str(pin.blind_spot) else how}{words.owner(row)}"

@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from connectors.formats.dates import parse_moment
 from connectors.inventory.collector import collector_script
 from pipelines.home.settings import load_settings
 from tests.support.home import picked
@@ -49,8 +50,9 @@ class FakeHost:
     def rows(self, *arguments, script=SCRIPT):
         done = self.run(*arguments, script=script)
         header, *rows = csv.reader(done.stdout.splitlines())
-        assert (done.returncode, header) == (0, ["name", "engine", "version", "distro"])
-        return list(map(tuple, rows))
+        assert (done.returncode, header) == (0, ["name", "engine", "version", "distro", "observed_at"])
+        assert all(parse_moment(row[4]) for row in rows)
+        return [tuple(row[:4]) for row in rows]
 
 
 @pytest.fixture

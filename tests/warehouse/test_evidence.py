@@ -235,7 +235,7 @@ def test_a_new_escape_is_told_to_the_owner_of_unknown_hosts_and_the_old_ones_are
     (alert,) = story.news(62)
     assert (alert.kind, alert.details.owner, alert.details.vuln) == ("exposure", "ann", OTHER_CVE)
     assert alert.details.summary.startswith("May be exposed")
-    assert "pinlag export collector" in alert.details.summary
+    assert "pinlag export daemonset" in alert.details.summary
     assert said(story, 63) == []
     story.export(64, [*PATCHED, *nodes("a", "0.9.0", **GPU)])
     assert ("exposure", OTHER_CVE) in [(each.kind, each.details.vuln) for each in story.news(64)]

@@ -8,6 +8,7 @@ import typer
 
 from connectors.formats.files import naming_the_file, write_atomically
 from connectors.inventory.collector import collector_script
+from connectors.inventory.daemonset import manifest
 from pipelines.cli.options import (
     AsOf,
     Engine,
@@ -114,6 +115,18 @@ def collector(context: typer.Context, file: Target = None, output: Output = None
     """A shell script that prints a host's engines as an inventory."""
     settings = load_settings(context.obj.with_last_config().config)
     _write(output or file, collector_script(settings.engines, settings.carriers))
+
+
+@kinds.command()
+def daemonset(
+    context: typer.Context,
+    file: Target = None,
+    output: Output = None,
+    image: Annotated[str, typer.Option(help="An image that has BusyBox.")] = "docker.io/library/busybox:1.37.0",
+) -> None:
+    """A Kubernetes manifest that runs the collector on every node."""
+    settings = load_settings(context.obj.with_last_config().config)
+    _write(output or file, manifest(collector_script(settings.engines, settings.carriers), image))
 
 
 @app.command()
