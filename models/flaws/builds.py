@@ -7,6 +7,7 @@ from models.flaws.verdicts import EXPOSED, Judgement, Verdict, fix_commits_text,
 from models.versions.history import CommitProof
 from models.versions.lineage import Lineage, StatedBuild
 from models.versions.packages.answer import DistroAnswer, ask_distro, why_unread
+from models.versions.packages.cloud import is_cloud
 from models.versions.packages.order import upstream_of
 from models.versions.placement import Placement
 from models.versions.spelling import parse_spelling
@@ -36,7 +37,7 @@ def judge(
             remarks.append(_MAY_BE_BACKPORTED if placement.is_repackaged else None)
             if distro:
                 remarks.append(why_unread(distro))
-            elif placement.is_repackaged and affected.distro:
+            elif placement.is_repackaged and affected.distro and not is_cloud(pinned, None):
                 remarks.append("stating its distro may settle it")
     return judgement._replace(reason="; ".join(filter(None, [judgement.reason, *remarks])))
 

@@ -8,7 +8,7 @@ import feedparser
 import pytest
 
 from connectors import exploitation, feeds, github_api
-from connectors.advisories import github, nvd, osv
+from connectors.advisories import amazon, github, nvd, osv
 from connectors.git.clones import Clones
 from connectors.git.releases import values_at
 from connectors.git.tags import read_tags
@@ -119,6 +119,14 @@ def test_osv_answers_no_match_with_nothing(outside):
 def test_osv_has_a_distro_s_fixed_builds_under_its_bare_name(outside, distro):
     advisories = map(osv.parse, osv.fetch(outside[OSV_API], distro, "runc"))
     assert any(claim.fixed for each in advisories if CVE in each.upstream for claim in each.distro)
+
+
+def test_amazon_has_the_backport_of_a_known_flaw(outside, settings):
+    if "amazon-linux" in settings.sources.disabled:
+        pytest.skip("the settings leave Amazon's notices off")
+    service = outside[Endpoint("amazon_linux")]
+    notices = [amazon.parse(each) for file in amazon.locate(service) for each in amazon.fetch(service, file, ["runc"])]
+    assert "1.1.11-1.amzn2023.0.1" in {claim.fixed for each in notices if CVE in each.upstream for claim in each.distro}
 
 
 def test_kev_lists_a_known_flaw(outside):

@@ -34,7 +34,9 @@ def test_the_contracts_and_the_doctor_hold_for_the_recorded_answers(tmp_path, mo
     runc.release("v1.1.12")
     with replaying(home.config):
         home.config.write_text(f'{home.config.read_text()}[engines.runc]\nrepo = "{runc.url}"\n')
-        # No releases were recorded.
-        assert "skipped" not in run_contracts(monkeypatch, home.config, "--live", "-k", f"not {RELEASES}")
+        # No releases were recorded, and these settings leave Amazon's notices off.
+        assert "skipped" not in run_contracts(
+            monkeypatch, home.config, "--live", "-k", f"not {RELEASES} and not amazon"
+        )
         rows = home.rows("doctor", status=3)  # the other repositories are not there
-    assert [row["state"] for row in rows if row["check"] == "service"] == ["ok"] * 7
+    assert [row["state"] for row in rows if row["check"] == "service"] == ["ok"] * 7 + ["not_asked"]
