@@ -50,3 +50,15 @@ def release_dates(service: Service, slug: str) -> list[ReleaseDate]:
         ]
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise SourceError(f"a release is malformed: {error}") from None
+
+
+def release_notes(service: Service, slug: str) -> dict[str, str]:
+    """By tag. Each has its title for a heading."""
+    try:
+        return {
+            str(release["tag_name"]): f"# {release.get('name') or ''}\n{release['body']}"
+            for release in pages(service, f"/repos/{slug}/releases?per_page=100", may_end_early=True)
+            if release.get("body") and not release.get("draft")
+        }
+    except (AttributeError, KeyError) as error:
+        raise SourceError(f"a release is malformed: {error}") from None

@@ -15,6 +15,7 @@ from models.digests import digest
 from models.fleet.hosts import Host
 from models.versions.carriers import Shipment
 from models.versions.history import CommitProof, PinChange, ReleaseDate, Tag, UnreadFile
+from models.versions.node_images import NodeImage
 
 # Records from files belong to no engine, and do not age.
 IMPORTED = "import"
@@ -80,6 +81,7 @@ class Facts(Frozen):
     unread_files: tuple[UnreadFile, ...] = _ROWS
     commit_proofs: tuple[CommitProof, ...] = _ROWS
     shipments: tuple[Shipment, ...] = _ROWS
+    node_images: tuple[NodeImage, ...] = _ROWS
     known_exploited: tuple[Exploited, ...] = _ROWS
     forecasts: tuple[Forecast, ...] = _ROWS
     leads: tuple[Lead, ...] = _ROWS

@@ -161,7 +161,8 @@ def _version(facts: Mapping[str, str], carrier: Carrier) -> _Fit | None:
         if not (found := re.search(pattern, facts.get(field, ""), re.IGNORECASE)):  # Trivy writes lower case
             return None
         groups |= {plain(name): value.strip() for name, value in found.groupdict("").items() if value.strip()}
-    seen = {child: groups[plain(child)] for child in carrier.children if plain(child) in groups}
+    shown = (*carrier.children, "kubelet", "linux")
+    seen = {name: groups[plain(name)] for name in shown if plain(name) in groups}
     return (groups.get("version", "unknown"), seen) if carrier.node else None
 
 

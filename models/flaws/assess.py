@@ -63,11 +63,14 @@ def assess(engine: Component, build: Build, basis: Basis | None = None, via: Bui
     found, distro = _judge_shipped(engine, build) if is_shipped else (_judge_own(engine, build, basis), build.distro)
     outermost = via or build
     outer = engine.named(outermost.component)
-    releases = [] if basis or outer.is_only_seen(outermost, engine.name) else outer.history.releases_of(outermost)
-    found = found._replace(findings=list(_advised(found, distro, outer, releases[0].version if releases else None)))
+    # What was patched in place on a node image is still replaced with the image.
+    is_replaced = outer.history.replaces(engine.name) or not outer.is_only_seen(outermost, engine.name)
+    releases = outer.history.releases_of(outermost) if is_replaced and not basis else []
+    release = releases[0].version if releases else None
+    found = found._replace(findings=list(_advised(found, distro, outermost, release)))
     if outer is engine:
         return found
-    spelled = str(releases[0].version) if len(releases) == 1 else outermost.version
+    spelled = outermost.version if basis else outer.history.name_of(outermost)
     return found._replace(carrier=outer.name, carrier_version=spelled, releases=releases)
 
 
@@ -91,6 +94,11 @@ def _judge_shipped(engine: Component, build: Build) -> tuple[Assessment, str | N
     version = " or ".join(dict.fromkeys(each.version for each in held if each.version != UNKNOWN)) or None
     lowest = min(held, key=lambda each: engine.place(each).version or Version(()))
     placement, is_default = engine.place(lowest), carrier.is_default(engine.name) and engine.name not in build.seen
+    is_lacking = carrier.history.lacks(build, engine.name)
+    patched = None if carrier.is_only_seen(build, engine.name) else carrier.history.why_only_a_lower_bound(build)
+    route += f"; but {patched}" if patched else ""
+    # Where the node shows the version, a patch can only have changed the revision.
+    may_be_later = bool(patched) and build.seen.get(engine.name, UNKNOWN) == UNKNOWN
     if placement.version:
         placement = replace(placement, note=route)
     else:
@@ -98,8 +106,13 @@ def _judge_shipped(engine: Component, build: Build) -> tuple[Assessment, str | N
     may_be_older = engine.name not in build.seen and carrier.history.has_unread_releases(build.version)
 
     def in_carrier(judgement: Judgement) -> Judgement:
+        if is_lacking:
+            return Judgement("not_affected", f"this variant of {carrier.name} holds no {engine.name}")
         if not version:
             return Judgement("unknown", f"cannot be placed: {placement.note}")
+        if (patched and judgement.verdict in EXPOSED) or (may_be_later and not judgement.has_fix):
+            reason = f"{judgement.reason}; {route}, so its {engine.name} may be later"
+            return Judgement("possibly_affected" if judgement.verdict in EXPOSED else "unknown", reason)
         if is_default:
             reason = f"{judgement.reason}; {route}, but it is installed apart and may differ"
             return Judgement("possibly_affected" if judgement.verdict in EXPOSED else "unknown", reason)
@@ -109,15 +122,16 @@ def _judge_shipped(engine: Component, build: Build) -> tuple[Assessment, str | N
         return judgement._replace(reason=f"{judgement.reason}; {route}")
 
     findings = list(map(Finding, engine.flaws, map(in_carrier, engine.judge_any_of(tuple(held)))))
-    return Assessment(engine, placement, version, findings, is_default=is_default), lowest.distro
+    return Assessment(engine, placement, version, findings, is_default=is_default or may_be_later), lowest.distro
 
 
-def _advised(found: Assessment, distro: str | None, outer: Component, release: Version | None) -> Iterator[Finding]:
-    """`outer` is what the owner can move, and `release` is where that stands as a carrier."""
+def _advised(found: Assessment, distro: str | None, outermost: Build, release: Version | None) -> Iterator[Finding]:
+    """`outermost` is what the owner can move, and `release` is where that stands as a carrier."""
     engine, version = found.engine, found.placement.version
+    outer = engine.named(outermost.component)
     exposed = [each for each in found.findings if each.judgement.verdict in EXPOSED]
     of_engine = engine.own_releases.upgrades(version) if exposed and version else []
-    of_carrier = outer.carrier_releases.upgrades(release) if exposed and release else []
+    of_carrier = outer.releases_for(outermost).upgrades(release) if exposed and release else []
     together: list[Upgrade] = []
     if of_distro := list(_distro_upgrades(engine, distro, exposed)):
         # Once the distro offers a build, that is the one upgrade.
@@ -137,7 +151,7 @@ def _advised(found: Assessment, distro: str | None, outer: Component, release: V
             closes_it = together and flaw.flaw_id in together[-1].closes
             advice = advice_over_time(flaw.flaw_id, together if closes_it else of_engine)
         else:
-            shipped_on = outer.carrier_releases.fixed_on(flaw.flaw_id, release)
+            shipped_on = outer.releases_for(outermost).fixed_on(flaw.flaw_id, release)
             advice = advice_over_time(flaw.flaw_id, of_engine, of_carrier, fixed_on, shipped_on)
         # A named fix commit counts as a named fix.
         named_on = flaw.known_from if version and flaw.verdicts.affected.fix_commits else None

@@ -11,7 +11,7 @@ from models.flaws.builds import WORST_FIRST, is_only_a_release, judge
 from models.flaws.runs import ReleaseVerdicts, Run
 from models.flaws.upgrades import StableReleases
 from models.flaws.verdicts import EXPOSED, Judgement, Verdict
-from models.versions.carriers import Build, CarrierHistory, CarrierRelease
+from models.versions.carriers import Build, CarrierHistory, CarrierRelease, Track
 from models.versions.distro import DistroClaim, release_name
 from models.versions.lineage import Lineage
 from models.versions.packages.order import upstream_of
@@ -19,6 +19,8 @@ from models.versions.placement import Placement, place
 from models.versions.version import Version, parse_version
 
 UNKNOWN = "unknown"
+# Vendors get a fix before it is disclosed, but not earlier than this.
+_EMBARGO_DAYS = 60
 
 
 class KnownFlaw(NamedTuple):
@@ -42,6 +44,7 @@ class Component:
     available_on: Mapping[Version, date]
     flaws: Sequence[KnownFlaw]
     _judged: dict[tuple[Build, ...], list[Judgement]] = field(default_factory=dict, init=False)
+    _tracks: dict[Track, StableReleases] = field(default_factory=dict, init=False)
 
     @property
     def engines(self) -> list[str]:
@@ -70,12 +73,15 @@ class Component:
         else:
             affected = (flaw.verdicts.affected for flaw in self.flaws)
             judged = [judge(build.version, placement, each, self.lineage, build.distro) for each in affected]
-        return [_with_patches(each, flaw, build) for each, flaw in zip(judged, self.flaws, strict=True)]
+        return [
+            _with_age(_with_patches(each, flaw, build), flaw, build, placement)
+            for each, flaw in zip(judged, self.flaws, strict=True)
+        ]
 
     def judge_any_of(self, builds: tuple[Build, ...]) -> list[Judgement]:
         """A verdict is certain only where the builds agree. They are judged once, however many releases ship them."""
         if builds not in self._judged:
-            judged = [self.judge(each, self.place(each)) for each in builds]
+            judged = [self.judge_any_of((b,)) if builds[1:] else self.judge(b, self.place(b)) for b in builds]
             self._judged[builds] = [_agreed(each, builds) for each in zip(*judged, strict=True)]
         return self._judged[builds]
 
@@ -120,10 +126,14 @@ class Component:
             releases, [(flaw.flaw_id, flaw.known_from, flaw.verdicts.runs(versions)) for flaw in self.flaws]
         )
 
-    @cached_property
-    def carrier_releases(self) -> StableReleases:
-        """Against the flaws of all its engines. A default counts as shipped."""
-        releases, flaws = self.history.releases, []
+    def releases_for(self, build: Build) -> StableReleases:
+        """Those that the build can move to, against the flaws of all its engines. A default counts as shipped."""
+        if (track := self.history.track_of(build)) not in self._tracks:
+            self._tracks[track] = self._against_flaws(self.history.releases_on(track))
+        return self._tracks[track]
+
+    def _against_flaws(self, releases: Sequence[CarrierRelease]) -> StableReleases:
+        flaws = []
         for engine in map(self.named, self.engines):
             held = [self.builds_in(release, engine.name) for release in releases]
             edges = [n for n, (before, builds) in enumerate(pairwise([None, *held, None])) if builds != before]
@@ -147,6 +157,18 @@ def _with_patches(judgement: Judgement, flaw: KnownFlaw, build: Build) -> Judgem
         reason = f"{claim.where} fixed it in {claim.fixed} ({claim.record}), and a node does not show the revision"
         return Judgement("possibly_affected", f"{judgement.reason}; but {reason}", distro_fix=claim.fixed)
     return judgement
+
+
+def _with_age(judgement: Judgement, flaw: KnownFlaw, build: Build, placement: Placement) -> Judgement:
+    """Settles the doubt that a vendor's build may hold a backport, where it is too old to."""
+    if not (build.shipped_on and judgement.verdict == "possibly_affected" and placement.bounds):
+        return judgement
+    upstream = [flaw.verdicts.of(version) for version in placement.bounds]
+    if (flaw.known_from - build.shipped_on).days < _EMBARGO_DAYS or any(u.verdict != "affected" for u in upstream):
+        return judgement
+    return Judgement(
+        "affected", f"{upstream[0].reason}; this build is from {build.shipped_on}, too early for a backport"
+    )
 
 
 def _fix_under_the_same_number(build: Build, flaw: KnownFlaw) -> DistroClaim | None:

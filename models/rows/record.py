@@ -46,6 +46,8 @@ class ActionRow(NamedTuple):
     waiting_for_carrier: bool
     upgrade_is_untagged: bool
     action_id: int
+    engines: list[str]
+    is_image: bool
 
 
 class ChangeRow(NamedTuple):

@@ -9,6 +9,7 @@ from pydantic import Field, PrivateAttr, model_validator
 from models.base import Frozen
 from models.settings.watchlist import Extractor, Name, Paths, Pattern, Repo, VersionPattern, Via
 from models.versions.carriers import Certainty, Route
+from models.versions.node_images import Vendor
 
 
 class Passages(Frozen):
@@ -33,6 +34,14 @@ class Shipped(Extractor):
     advisories: Passages | None = None
 
 
+class Packaged(Frozen):
+    """How a vendor's release notes list a component."""
+
+    names: tuple[str, ...] = Field(min_length=1)
+    # A pattern of the variants that hold it. With none, a note that lacks it cannot be read.
+    only_in: Pattern | None = None
+
+
 class Carrier(Frozen):
     enabled: bool = True
     certainty: Certainty
@@ -45,6 +54,9 @@ class Carrier(Frozen):
     release_line_parts: int = Field(2, ge=1, le=3)
     # For each component, the first entry that finds a version counts.
     ships: tuple[Shipped, ...] = ()
+    # In place of `ships`: whose notes on node images the repository has, and the engines that are read from them.
+    notes: Vendor | None = None
+    packages: dict[str, Packaged] = Field(default_factory=dict)
     # With no `repo`: the components that it runs, in versions that its own does not tell.
     runs: tuple[str, ...] = ()
     # Its images and tarballs that do not bear its name, for `scan`.
@@ -65,7 +77,7 @@ class Carrier(Frozen):
     def children(self) -> dict[str, Certainty]:
         """The components that it ships itself."""
         shipped = {each.engine: each.certainty or self.certainty for each in self.ships}
-        return shipped | dict.fromkeys(self.runs, self.certainty)
+        return shipped | dict.fromkeys([*self.runs, *self.packages], self.certainty)
 
     @property
     def telltales(self) -> list[str]:
@@ -84,13 +96,17 @@ class Carrier(Frozen):
 
     def with_routes(self, routes: dict[str, Route]) -> Self:
         carrier = self.model_copy()
-        carrier._routes = routes
+        # An image lists every package, so none comes inside another, as a VMM does in Kata's own archive.
+        listed = {engine: Route(self.certainty, [engine]) for engine in routes if engine in self.packages}
+        carrier._routes = listed if self.notes else routes
         return carrier
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
-        if bool(self.repo) != bool(self.ships) or bool(self.repo) == bool(self.runs):
-            raise ValueError("needs repo and ships, or else only runs")
+        if bool(self.repo) != bool(self.ships) + bool(self.notes) or bool(self.repo) == bool(self.runs):
+            raise ValueError("needs repo and ships, or repo and notes, or else only runs")
+        if bool(self.notes) != any(not each.only_in for each in self.packages.values()):
+            raise ValueError("notes and packages go together, and one package must be in every image")
         if self.node and not any("version" in re.compile(pattern).groupindex for pattern in self.node.values()):
             raise ValueError("node: one pattern needs a group named 'version'")
         return self

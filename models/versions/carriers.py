@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import date, datetime
 from functools import cached_property
@@ -12,6 +12,8 @@ from models.versions.version import Version
 
 # `default`: the component is installed apart from the carrier, and may differ.
 Certainty = Literal["exact", "default"]
+# The releases that a build can move to: the variants of a node image, and its line of Kubernetes. None is all.
+Track = tuple[frozenset[str], str | None] | None
 _BARE = r"v?(?P<version>[0-9]+(?:\.[0-9]+){1,2})"
 
 
@@ -28,6 +30,8 @@ class Build(NamedTuple):
     seen_with: str | None = None
     # The distro of the node that showed this version. Its package may print no more than upstream's number.
     printed_on: str | None = None
+    # The day of the first node image that held it.
+    shipped_on: date | None = None
 
     @property
     def seen(self) -> dict[str, str]:
@@ -35,7 +39,13 @@ class Build(NamedTuple):
 
     def is_shown_as(self, seen: str) -> bool:
         """Whether a host that has this build may show that version. What follows a `+` only names the builder."""
+        if self.shipped_on:  # an image's package prints another revision than its own, or none
+            return seen == "unknown" or upstream_numbers(seen) == upstream_numbers(self.version)
         return seen.removeprefix("v").partition("+")[0] in (self.version, "unknown")
+
+
+def upstream_numbers(version: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall("[0-9]{1,9}", re.split("[-+~]", version)[0])))
 
 
 @dataclass(frozen=True)
@@ -62,6 +72,8 @@ class CarrierRelease(NamedTuple):
     version: Version
     released: date
     ships: dict[str, list[Build]]
+    # The components that only other variants hold.
+    lacks: Collection[str] = ()
 
     def mismatch(self, build: Build, telltales: Collection[str]) -> str | None:
         for child, seen in (each for each in build.seen.items() if each[0] in telltales):
@@ -162,6 +174,32 @@ class CarrierHistory:
     def releases_of(self, build: Build) -> list[CarrierRelease]:
         """Those that fit its version, and that ship what its host shows."""
         return [release for release in self.fitting(build.version) if not release.mismatch(build, self.telltales)]
+
+    def name_of(self, build: Build) -> str:
+        releases = self.releases_of(build)
+        return str(releases[0].version) if len(releases) == 1 else build.version
+
+    def lines(self, parts: int) -> Iterator[tuple[str, CarrierRelease]]:
+        """Each release, with the name of its line."""
+        return ((".".join(map(str, release.version.line(parts))), release) for release in self.releases)
+
+    def track_of(self, build: Build) -> Track:
+        return None
+
+    def releases_on(self, track: Track) -> list[CarrierRelease]:
+        return self.releases
+
+    def replaces(self, engine: str) -> bool:
+        """Whether a new release replaces the engine even where the host has another build than its release's."""
+        return False
+
+    def lacks(self, build: Build, engine: str) -> bool:
+        """Whether it is of a variant that does not hold the engine."""
+        return False
+
+    def why_only_a_lower_bound(self, build: Build) -> str | None:
+        """Why the host may hold later builds than its releases do."""
+        return None
 
     def why_unread(self, build: Build, engine: str) -> str:
         """Why a build has no release."""

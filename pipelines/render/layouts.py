@@ -24,6 +24,7 @@ from models.rows import (
     SourceRow,
     VulnRow,
 )
+from models.versions.version import is_commit
 from pipelines.render import words
 from pipelines.render.words import Exposure
 
@@ -79,7 +80,7 @@ def _runs(row: ActionRow) -> str:
     if _carrier_advice(row):
         return row.carrier_version or ""
     version = row.version or ""
-    version = version[:12] if len(version) == 40 else version
+    version = version[:12] if is_commit(version) else version
     return version if row.upgrade_to else f"{row.engine} {version}"
 
 
@@ -91,7 +92,7 @@ def _changed(row: ChangeRow) -> str:
 def _pinned(row: PinRow | PinChangeRow) -> str:
     pinned = row.pinned or "-"
     pinned = f"{row.carrier} {pinned}" if row.carrier and row.pinned else pinned
-    return ", ".join(filter(None, [pinned[:12] if len(pinned) == 40 else pinned, row.also_pinned]))
+    return ", ".join(filter(None, [pinned[:12] if is_commit(pinned) else pinned, row.also_pinned]))
 
 
 def _own_line(row: PinRow | PinGroup) -> str:

@@ -135,6 +135,8 @@ def lacking_upgrade(row: Exposure | ActionRow) -> str:
 
 def advice(row: ExposureGroup | ActionRow) -> str:
     """A sentence, without its full stop."""
+    if row.carrier_upgrade_to and isinstance(row, ActionRow) and row.is_image:
+        return f"Roll to {row.carrier} image {row.carrier_upgrade_to}"
     if row.carrier_upgrade_to:
         return f"Upgrade {row.carrier} to {row.carrier_upgrade_to}"
     if row.waiting_for_carrier:
@@ -149,7 +151,14 @@ def owner(row: ExposureGroup | PinGroup | ActionRow) -> str:
     return f" Owner: {row.owner}." if row.owner else " No owner is set."
 
 
+def _engines(row: ActionRow) -> str:
+    *others, last = row.engines
+    return f"{', '.join(others)} and {last}" if others else last
+
+
 def running(row: ExposureGroup | ActionRow) -> str:
+    if isinstance(row, ActionRow) and row.engines[1:]:
+        return f"{_engines(row)} in {row.carrier} {row.carrier_version}"
     if row.carrier and row.carrier_version:
         return " ".join(filter(None, [row.engine, row.engine_version, "in", row.carrier, row.carrier_version]))
     return f"{row.engine} {(row.version if isinstance(row, ActionRow) else row.build) or ''}".strip()
@@ -176,6 +185,13 @@ def closes(row: ActionRow) -> str:
 def action(row: ActionRow) -> str:
     verb = "is affected by" if row.verdict == "affected" else "is possibly affected by"
     exploited = ", known exploited" if row.known_exploited else ""
+    if row.is_image and row.is_inventory and row.carrier_upgrade_to:
+        doubt = "" if row.verdict == "affected" else ", which it may have"
+        return (
+            f"Roll {pool(row)} ({count(row.hosts, 'node')}) to image {row.carrier_upgrade_to}: "
+            f"closes {closes(row)} of {_engines(row)}{exploited}{doubt}. "
+            f"It runs {row.carrier} {row.carrier_version}. SLA: {sla(row)}.{owner(row)}"
+        )
     return (
         f"{acted_on(row)}, {running(row)}, {verb} {closes(row)}{exploited}. {advice(row)}. SLA: {sla(row)}.{owner(row)}"
     )

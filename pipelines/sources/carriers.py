@@ -19,6 +19,7 @@ from models.versions.carriers import Shipment, release_named
 from models.versions.history import Tag
 from models.versions.version import Version
 from pipelines.sources.kind import Fetch, Instance, Kind
+from pipelines.sources.node_images import node_images
 
 _TAGS_AT_ONCE = 200
 _FLAW_ID = re.compile(r"CVE-[0-9]{4}-[0-9]{4,}|GHSA(?:-[0-9a-z]{4}){3}", re.IGNORECASE)
@@ -38,6 +39,8 @@ def _each_carrier(settings: Settings) -> list[Instance]:
 
 def _shipments(fetch: Fetch) -> Batch:
     carrier = fetch.settings.carriers[fetch.source.carrier or ""]
+    if carrier.notes:
+        return node_images(fetch, carrier)
     definition = digest(carrier.model_dump_json(include={"repo", "tags", "since", "ships"}), 16)
     held = fetch.held.shipments if fetch.held.cursor in (None, definition) else ()
 
@@ -127,7 +130,7 @@ def _release(tag: Tag) -> tuple[str, str, datetime]:
 CARRIERS = Kind(
     name="carriers",
     asset="carrier_tags",
-    description="Which engine versions each stable tag of a carrier ships, from git.",
+    description="Which engine versions each release of a carrier ships, from its tags or its release notes in git.",
     table="shipments",
     instances=_each_carrier,
     fetch=_shipments,

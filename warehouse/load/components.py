@@ -11,6 +11,7 @@ from models.settings.schema import Settings
 from models.sources import Holdings
 from models.versions.carriers import Build, CarrierHistory
 from models.versions.lineage import Lineage
+from models.versions.node_images import ImageHistory
 from warehouse.database import Database, Row
 from warehouse.load.flaws import LoadedFlaw
 
@@ -41,6 +42,10 @@ def _history(name: str, holdings: Holdings, settings: Settings) -> CarrierHistor
     if not (carrier := settings.carriers.get(name)):
         return CarrierHistory({}, {})
     batches = (holdings.of(source) for source in holdings.sources if source.carrier == name)
+    if carrier.notes:
+        images = [each.condensed() for batch in batches for each in batch.node_images]
+        only_in = {child: each.only_in for child, each in carrier.packages.items() if each.only_in}
+        return ImageHistory(carrier.children, carrier.routes, shipments=images, vendor=carrier.notes, only_in=only_in)
     shipments = [each.condensed() for batch in batches for each in batch.shipments]
     patterns = (carrier.tags, *carrier.spellings) if carrier.repo else ()
     return CarrierHistory(carrier.children, carrier.routes, patterns, shipments, carrier.telltales)
@@ -61,6 +66,7 @@ def load_carriers(database: Database, components: Mapping[str, Component], setti
                 "defaults": list(filter(component.is_default, component.engines)),
                 "names": sorted(carrier_names(name, carrier)),
                 "has_releases": bool(carrier.repo),
+                "has_images": bool(carrier.notes),
                 "history": component.history.to_json(),
             }
         )
@@ -84,13 +90,13 @@ def _cargo_row(cargo: _Cargo, cargo_id: int, components: Mapping[str, Component]
 
 
 def _release_rows(carrier: Component, line_parts: int, cargo_ids: dict[_Cargo, int]) -> Iterator[Row]:
-    for rank, release in enumerate(carrier.history.releases):
-        cargo = tuple(carrier.builds_in(release, engine) for engine in carrier.engines)
+    for rank, (line, release) in enumerate(carrier.history.lines(line_parts)):
+        cargo = tuple(carrier.builds_in(release, each) for each in carrier.engines if each not in release.lacks)
         yield {
             "carrier": carrier.name,
             "rank": rank,
             "release": str(release.version),
-            "line": ".".join(map(str, release.version.line(line_parts))),
+            "line": line,
             "released": release.released,
             "ships": [
                 {"engine": engine, "engine_version": None if version == UNKNOWN else version}

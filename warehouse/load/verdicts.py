@@ -76,6 +76,15 @@ def load_verdicts(
     )
     for table, rows in tables.items():
         database.insert(f"core.{table}", rows)
+    # A node has no pin of what only other variants of its image hold.
+    lacking = [each.build_id for each in builds if _is_lacking(each, components)]
+    database.execute("delete from core.host_builds where build_id in (select unnest(?::integer[]))", lacking)
+
+
+def _is_lacking(build: _Pinned, components: Mapping[str, Component]) -> bool:
+    if not (build.carrier and build.names_carrier and (value := build.resolved[0])):
+        return False
+    return components[build.carrier].history.lacks(Build(build.carrier, value, seen_with=build.seen_with), build.engine)
 
 
 def _values(build: _Pinned, engine: Component, spellings: Mapping[Version, str]) -> Iterator[_Value]:

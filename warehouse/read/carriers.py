@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from models.errors import InputError
 from models.rows import AdoptionRow, AdoptionSummary, CarrierRow, SourceRow
+from models.versions.node_images import ImageHistory
 from warehouse.database import literal, literal_list
 from warehouse.read.queries import Listing, Queries
 
@@ -34,6 +35,17 @@ def names_of(queries: Queries, asked: Sequence[str]) -> list[str]:
 def shipments(queries: Queries, carriers: Sequence[str] = ()) -> Listing[CarrierRow]:
     where = f"{queries.of_engines} and {_among('carrier', carriers)}"
     return Listing(queries.database, CarrierRow, f"from carriers_as_of({queries.day}) where {where}")
+
+
+def unread_images(queries: Queries, carriers: Sequence[str] = ()) -> dict[str, list[str]]:
+    """By carrier, the releases or images whose notes cannot be read."""
+    query = f"from core.carriers where has_images and {_among('carrier', carriers)}"
+    histories = {each.carrier: each.history for each in queries.database.fetch(CarrierEntry, query)}
+    return {
+        carrier: names
+        for carrier, history in histories.items()
+        if (names := [image.name for image in ImageHistory.from_json(history).images if image.problem])
+    }
 
 
 def sources(queries: Queries, carriers: Sequence[str] = ()) -> list[SourceRow]:

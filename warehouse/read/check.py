@@ -13,6 +13,7 @@ from models.flaws.verdicts import EXPOSED
 from models.rows import SourceRow
 from models.versions.carriers import Build, CarrierHistory
 from models.versions.lineage import Lineage
+from models.versions.node_images import ImageHistory
 from models.versions.placement import Placement
 from models.versions.spelling import parse_spelling
 from models.versions.version import parse_version
@@ -80,6 +81,8 @@ class Checker:
         build = Build(component.name, version.strip(), distro, seen_with=seen_with)
         placements, rows, doubts, data_doubts, notes = {}, [], [], [], list[str]()
         for engine in (each for each in component.engines if not (each in observed and component.is_default(each))):
+            if component.history.lacks(build, engine):
+                continue
             found = assess(self.component(engine), build)
             own = list(self._rows(found, build))
             placements[engine] = found.placement
@@ -98,8 +101,9 @@ class Checker:
 
     def _read_component(self, name: str) -> Component:
         queries, database = self._queries, self._queries.database
-        stored = database.column("select history from core.carriers where carrier = ?", name)
-        history = CarrierHistory.from_json(stored[0]) if stored else CarrierHistory({}, {})
+        history = CarrierHistory({}, {})
+        for row in database.rows("select history, has_images from core.carriers where carrier = ?", name):
+            history = (ImageHistory if row["has_images"] else CarrierHistory).from_json(row["history"])
         stored = database.column("select lineage from core.engines where engine = ?", name)
         lineage = Lineage.from_json(stored[0]) if stored else Lineage(name, 2)
         releases = database.rows("select version, available_on from core.releases where engine = ?", name)

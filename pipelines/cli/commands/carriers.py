@@ -27,7 +27,15 @@ def carriers(
         names = queries.names_of(reader.queries, carrier or [])
         reader.printer.table(layouts.CARRIERS, queries.shipments(reader.queries, names))
         legend = ["default: the engine is installed apart, and may differ."] if reader.printer.is_for_people else []
-        reader.printer.notes([*legend, *freshness.carrier_ages(queries.sources(reader.queries, names))])
+        ages = freshness.carrier_ages(queries.sources(reader.queries, names))
+        reader.printer.notes([*legend, *_unread(reader, names), *ages])
+
+
+def _unread(reader: Reader, names: list[str]) -> list[str]:
+    return [
+        f"Left out, since their release notes are not read: {carrier} {', '.join(images)}."
+        for carrier, images in queries.unread_images(reader.queries, names).items()
+    ]
 
 
 @app.command()
@@ -45,9 +53,9 @@ def adoption(
 ) -> None:
     with Reader.open(context.obj, format, as_of, product, engine, vuln, owner) as reader:
         names = queries.names_of(reader.queries, carrier or [])
-        notes = (
-            freshness.carrier_ages(queries.sources(reader.queries, names)) if names or not (product or owner) else []
-        )
+        notes = []
+        if names or not (product or owner):
+            notes = [*_unread(reader, names), *freshness.carrier_ages(queries.sources(reader.queries, names))]
         legend = ["Days from the upstream fix to the first release or commit that has it."]
         if summary:
             reader.show(

@@ -74,7 +74,7 @@ create table core.advice (
 -- `engines` are all whose flaws it can have, at any depth, and itself if it is one. `defaults` are installed apart.
 create table core.carriers (
     carrier varchar, certainty varchar, engines varchar[], defaults varchar[], names varchar[], has_releases boolean,
-    history varchar
+    has_images boolean, history varchar
 );
 
 -- One row for each stable release of a carrier.

@@ -63,8 +63,9 @@ select grouped.* exclude (flaw_id), engine, needs_review, vuln, identity, class,
     -- What one upgrade closes has one id. Whoever runs a carrier upgrades that, or waits for it.
     case when sla <> 'accepted' and verdict <> 'unknown' then
         dense_rank() over (
-            order by subject, is_inventory, inherited_from, owner, pool, engine, build, carrier, carrier_version,
-                carrier_upgrade_to, waiting_for_carrier, if(carrier_upgrade_to is null, upgrade_to, null)
+            order by subject, is_inventory, inherited_from, owner, pool, if(carrier_upgrade_to is null, engine, null),
+                build, carrier, carrier_version, carrier_upgrade_to, waiting_for_carrier,
+                if(carrier_upgrade_to is null, upgrade_to, null)
         )
     end as action_id
 from grouped
@@ -77,13 +78,15 @@ order by urgency(sla, class), known_exploited desc, presumed, severity_rank(seve
 create or replace macro actions_of(exposure_groups) as table
 with ranked as (
     -- An action's lateness comes from its confirmed breaches, or from the possible ones if there are none.
-    select *, (urgency(sla, 'escape'), presumed, verdict, due) as lateness
+    select *, (urgency(sla, 'escape'), presumed, verdict, due) as lateness,
+        -- A carrier's upgrade may close the flaws of several engines. One of them fills the columns of an engine.
+        engine = max(engine) over (partition by action_id) as is_named
     from query_table(exposure_groups)
     where action_id is not null
 ),
 actions as (
-    select subject, owner, max(hosts) as hosts, engine, build as version, max(upgrade_to) as upgrade_to,
-        carrier, carrier_upgrade_to, count(distinct vuln) as vulns,
+    select subject, owner, max(hosts) as hosts, max(engine) as engine, build as version,
+        max(upgrade_to) filter (is_named) as upgrade_to, carrier, carrier_upgrade_to, count(distinct vuln) as vulns,
         count(distinct vuln) filter (class = 'escape') as escapes, min(verdict) as verdict,
         arg_min(sla, lateness) as sla, arg_min_null(due, lateness) as due,
         arg_min_null(days_overdue, lateness) as days_overdue, arg_min(presumed, lateness) as presumed,
@@ -91,11 +94,14 @@ actions as (
         bool_or(known_exploited) as known_exploited, pool, min(pool_key) as pool_key,
         list_sort(list_distinct(flatten(list(examples))))[:5] as examples,
         coalesce(list_sort(list(distinct place) filter (place is not null)), []) as files, max(places) as places,
-        is_inventory, is_own, alert, inherited_from, carrier_version, min(engine_version) as engine_version,
-        waiting_for_carrier, bool_or(upgrade_is_untagged) as upgrade_is_untagged, action_id,
+        is_inventory, is_own, alert, inherited_from, carrier_version,
+        min(engine_version) filter (is_named) as engine_version, waiting_for_carrier,
+        bool_or(upgrade_is_untagged) filter (is_named) as upgrade_is_untagged, action_id,
+        list(distinct engine order by engine desc) as engines,
+        coalesce(carrier in (select carrier from core.carriers where has_images), false) as is_image,
         min(severity_rank(severity)) as worst_severity
     from ranked
-    group by action_id, subject, is_inventory, inherited_from, owner, pool, engine, build, carrier, carrier_version,
+    group by action_id, subject, is_inventory, inherited_from, owner, pool, build, carrier, carrier_version,
         carrier_upgrade_to, waiting_for_carrier, is_own, alert
 )
 select * exclude (worst_severity)

@@ -1,0 +1,1 @@
+"""Reads what the clouds' node images hold from their release notes."""
