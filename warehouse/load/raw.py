@@ -141,7 +141,8 @@ def carriers_in_use(database: Database, sources: Sequence[Source]) -> set[str]:
     in_use = {*of_hosts, *discovered, *(source.carrier for source in sources if source.product and source.carrier)}
     of_amazon = database.column(
         "select 1 from (select version from raw.stays where ends_on is null union select pinned from raw.pin_changes "
-        "union select engine_version from raw.shipments where source in (select unnest(?))) "
+        "union select engine_version from raw.shipments where source in (select unnest($1)) "
+        "union select unnest(builds) from raw.node_images where source in (select unnest($1))) "
         "where contains(version, '.amzn') limit 1",
         [source.name for source in sources if source.carrier in in_use],
     )
