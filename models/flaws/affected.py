@@ -26,6 +26,11 @@ class AffectedVersions:
     # Where the source says that it does not know, and no other source tells.
     doubted: tuple[Interval, ...] = ()
 
+    @property
+    def named_versions(self) -> list[Version]:
+        """Its fixes, and the versions at which its ranges start and end."""
+        return [*self.fixes, *(end for each in self.intervals for end in (each.lower, each.upper) if end)]
+
     def to_json(self) -> str:
         fields = vars(self) | {
             "intervals": [str(interval) for interval in self.intervals],

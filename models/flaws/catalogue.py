@@ -50,6 +50,7 @@ def build_catalogue(
                 StatedBuild(each.version, each.reason, each.contains) for each in settings.builds if each.engine == name
             ),
             fresh_until=_fresh_until(batches[name], settings, today),
+            spellings=engine.spellings,
         )
         for name, engine in settings.engines.items()
     }

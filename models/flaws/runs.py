@@ -62,9 +62,9 @@ def _by_names(affected: AffectedVersions, lineage: Lineage) -> Iterator[_Boundar
             yield _start_of(interval.lower.numbers)
         if interval.upper:
             yield _after(interval.upper) if interval.includes_upper else interval.upper
-    for fix in affected.fixes:
-        line = fix.line(lineage.line_parts)
-        yield from (_start_of(line), fix, _start_of((*line[:-1], line[-1] + 1)))
+    yield from affected.fixes
+    for line in (each.line(lineage.line_parts) for each in affected.named_versions):
+        yield from (_start_of(line), _start_of((*line[:-1], line[-1] + 1)))
     for version in tagged_before_the_fix(affected, lineage):
         yield from (version, _after(version))
 

@@ -27,6 +27,9 @@ def judge_release(version: Version, affected: AffectedVersions, lineage: Lineage
     is_doubted = _is_doubted(version, affected, lineage.line_parts)
     if affected.is_complete and not is_doubted and all(each.starts_after(version) for each in affected.intervals):
         lowest = min(interval.lower for interval in affected.intervals if interval.lower)
+        is_candidate = lowest.is_stable and lowest.numbers == version.numbers
+        if is_candidate and any(lowest in each for each in affected.intervals):
+            return Judgement("possibly_affected", f"a pre-release of {lowest}, which has it ({affected.range_source})")
         return Judgement("not_affected", f"predates the flaw, which came with {lowest} ({affected.range_source})")
     if affected.fix_commits and (judgement := _judge_by_fix_commits(version, affected, lineage)):
         return judgement
@@ -129,8 +132,16 @@ def _judge_by_names(version: Version, affected: AffectedVersions, line_parts: in
         return Judgement("affected", f"below {own_fix}, the fix of its release line ({affected.fix_source})")
     if next_fix and not last_fix:
         return Judgement("possibly_affected", f"above the range, but below its first fix, {next_fix}")
+    if _is_in_a_gap(line, affected, line_parts):
+        return Judgement("possibly_affected", "its line lies between two affected lines, and no record names it")
     is_past = all(interval.ends_before(version) for interval in affected.intervals)
     return Judgement("not_affected", f"outside the affected ranges ({affected.range_source})", has_fix=is_past)
+
+
+def _is_in_a_gap(line: tuple[int, ...], affected: AffectedVersions, line_parts: int) -> bool:
+    """Advisories leave out the lines that have ended, whether or not these have the flaw."""
+    named = {each.line(line_parts) for each in affected.named_versions}
+    return line not in named and min(named, default=line) < line < max(named, default=line)
 
 
 def _line_is_reached_later(version: Version, affected: AffectedVersions, line_parts: int) -> bool:

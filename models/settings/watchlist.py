@@ -72,6 +72,8 @@ class Engine(Frozen):
     distro_packages: tuple[str, ...] = ()
     binaries: tuple[Name, ...] = ()
     other_names: tuple[str, ...] = ()
+    # How its own packages and images write a release. Any other suffix is a packager's, who may have backported.
+    spellings: tuple[VersionPattern, ...] = ()
     # How variables shorten its name, for `scan`.
     abbreviations: tuple[Name, ...] = ()
     is_library: bool = False

@@ -50,6 +50,8 @@ class Lineage:
     named_bounds: tuple[Version, ...] = ()
     # The last day on which the tags count as fresh, and so as the whole list of releases.
     fresh_until: date = date.min
+    # How the project's own packages and images write a release.
+    spellings: tuple[str, ...] = ()
 
     def to_json(self) -> str:
         fields = {
@@ -63,6 +65,7 @@ class Lineage:
             "stated_builds": [vars(build) for build in self.stated_builds],
             "named_bounds": [str(bound) for bound in self.named_bounds],
             "fresh_until": self.fresh_until.isoformat(),
+            "spellings": self.spellings,
         }
         return json.dumps(fields)
 
@@ -80,6 +83,7 @@ class Lineage:
             tuple(StatedBuild(**build) for build in stored["stated_builds"]),
             tuple(filter(None, map(parse_version, stored["named_bounds"]))),
             date.fromisoformat(stored["fresh_until"]),
+            tuple(stored["spellings"]),
         )
 
     @cached_property

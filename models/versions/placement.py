@@ -42,7 +42,14 @@ def place(lineage: Lineage, pinned: str, today: date) -> Placement:
         return unplaced("the version stands beside the name in a form that pinlag does not read")
     if readings := _readings(lineage, pinned):
         return Placement("release", readings[0], f"{pinned} may be any release that it fits", readings)
-    return with_stated_release(lineage, pinned, _place(lineage, parse_spelling(pinned), int(f"{today:%Y%m%d}")))
+    spelling = _as_upstream_s(parse_spelling(pinned), lineage)
+    return with_stated_release(lineage, pinned, _place(lineage, spelling, int(f"{today:%Y%m%d}")))
+
+
+def _as_upstream_s(spelling: Spelling, lineage: Lineage) -> Spelling:
+    """The project's own packages and images hold the release as it was tagged."""
+    found = next(filter(None, (re.fullmatch(pattern, spelling.bare) for pattern in lineage.spellings)), None)
+    return replace(parse_spelling(found["version"]), name=spelling.name) if found else spelling
 
 
 def _readings(lineage: Lineage, pinned: str) -> Bounds:
@@ -126,7 +133,7 @@ def _place_label(lineage: Lineage, spelling: Spelling, label: Version, today: in
     is_repackaged = spelling.repackaged
     if upstream := _without_vendor_number(lineage, label):
         label, is_repackaged = upstream, True
-    if doubt := _doubt_about(lineage, label, today):
+    if doubt := _doubt_about(lineage, label, today, is_snapshot=spelling.is_snapshot):
         return unplaced(doubt)
     if spelling.is_after_label:
         # A commit that was looked for and not found may be a fork's.
@@ -165,7 +172,7 @@ def _names_only_a_line(lineage: Lineage, label: Version) -> bool:
     return is_short and all(each.parts_written > lineage.line_parts for each in on_line)
 
 
-def _doubt_about(lineage: Lineage, label: Version, today: int) -> str | None:
+def _doubt_about(lineage: Lineage, label: Version, today: int, *, is_snapshot: bool = False) -> str | None:
     """Why this cannot be the engine's version. containerd's 1.7.27 given for runc would be above every fix."""
     newest = lineage.newest_known
     if label in lineage.known_versions and label.parts_written >= lineage.line_parts:
@@ -179,7 +186,7 @@ def _doubt_about(lineage: Lineage, label: Version, today: int) -> str | None:
     if not newest or (label.is_dated == newest.is_dated and (label.is_dated or _is_named(lineage, label))):
         return None
     are_tags_fresh = today <= int(lineage.fresh_until.isoformat().replace("-", ""))
-    may_lack_a_tag = label.is_dev or not are_tags_fresh
+    may_lack_a_tag = label.is_dev or is_snapshot or not are_tags_fresh
     if may_lack_a_tag and label.is_dated == newest.is_dated and _is_plausible(lineage, label, newest):
         return None
     return (

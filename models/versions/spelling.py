@@ -8,9 +8,18 @@ from models.versions.version import NUMBERS, PREFIX, PSEUDO, STAGE, Version, is_
 # Discovery ends a version with this if it stands beside a name in a form that no rule reads. It is then no version.
 UNSURE = "?"
 _LONGEST = 160
-# `runc version 1.1.12`, `Firecracker v1.13.1`, and what `rpm -q` prints: `runc-1.1.12-5.el8.x86_64`
 _NAMED = re.compile(
-    rf"(?!{PREFIX}[0-9])(?P<name>[a-z][\w.+-]*?)(?:[ \t]+version:?[ \t]+|[ \t]+|[-_=])(?P<rest>{PREFIX}[0-9].*)"
+    rf"""(?!{PREFIX}[0-9])
+    (?:[\w-]+[.:][\w.:-]+/(?:[\w.-]+/)*)?  # an image's registry and folders
+    (?P<name>[a-z][\w.+-]*?(?:\ [a-z]+)*?)
+    (?:
+        [ \t]+version:?[ \t]+  # runc version 1.1.12
+        | [ \t]+(?:[a-z]+\.[a-z]\S*[ \t]+)?  # Firecracker v1.13.1, containerd github.com/containerd/containerd v1.4.2
+        | [ \t]*:(?://|[ \t]*)  # containerd://1.7.27, kata-runtime  : 3.24.0, container-toolkit:v1.17.5
+        | [-_=]  # runc-1.1.12-5.el8.x86_64
+    )
+    (?P<rest>{PREFIX}[0-9].*?)(?:\ [0-9a-f]{{40}})?""",
+    re.VERBOSE,
 )
 _TAG_FOLDER = re.compile(r"[a-z][\w-]*/(?=v[0-9])")
 _ARCHITECTURE = re.compile(

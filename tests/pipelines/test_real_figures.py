@@ -72,7 +72,7 @@ def test_look_alikes_are_no_engine_s_flaws_and_wait_for_no_review(real):
     rows = real.rows("vulns", "--since", "2000-01-01") + real.rows("reviews")
     for look_alike in table("expected/not-engine-flaws.tsv"):
         engines = {row["engine"] for row in rows if look_alike["id"] in f"{row['vuln']} {row.get('aliases')}"}
-        assert engines <= {look_alike["belongs to"]}
+        assert engines <= {look_alike["belongs to"].lower()}
 
 
 @needs_real_records
