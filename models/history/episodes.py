@@ -23,6 +23,11 @@ class Span(NamedTuple):
     is_missing: bool
     verdict: str
     fix_available_on: Day | None
+    watched_from: Day
+
+    @property
+    def fixable_from(self) -> Day:
+        return FOREVER if self.fix_available_on is None else max(self.fix_available_on, self.watched_from)
 
 
 @dataclass(slots=True)
@@ -51,11 +56,11 @@ def episodes_of(
 ) -> dict[Track, list[Episode]]:
     """`moves` are in the order of their days, since a clock can pass through several pools."""
     spans: defaultdict[Track, list[Span]] = defaultdict(list)
-    for build, (verdict, fix_available_on, clear_from) in flaw.findings.items():
+    for build, (verdict, fix_available_on, clear_from, watched_from) in flaw.findings.items():
         for each in stretches.get(build, ()):
             first, end = max(each.starts_on, flaw.known_from), min(each.ends_on, clear_from or FOREVER)
             if first <= end:
-                traits = (each.owner, each.named_host, each.is_missing, verdict, fix_available_on)
+                traits = (each.owner, each.named_host, each.is_missing, verdict, fix_available_on, watched_from)
                 spans[each.track].append(Span(first, end, each.seen_on, bool(each.lost), *traits))
     episodes = {track: _episodes(own) for track, own in spans.items()}
     for move in moves:
@@ -97,9 +102,9 @@ def _clock(spans: Iterable[Span]) -> Clock:
     """It stands still while no version is known, and goes on while known hosts are missing."""
     exposed = [span for span in spans if span.verdict != "unknown"]
     fixable = [
-        (max(span.starts_on, span.fix_available_on), span.ends_on)
+        (max(span.starts_on, span.fixable_from), span.ends_on)
         for span in exposed
-        if span.fix_available_on is not None and span.fix_available_on <= span.ends_on
+        if span.fix_available_on is not None and span.fixable_from <= span.ends_on
     ]
     return Clock(joined([span[:2] for span in exposed]), joined(fixable))
 
@@ -130,9 +135,9 @@ def _follow(move: Move, flaw: Flaw, sources: Sequence[Episode], targets: Sequenc
 def _own_days(move: Move, flaw: Flaw) -> Clock:
     """Single hosts must not make a pool late with days from before their own time."""
     return _clock(
-        Span(max(first, flaw.known_from), end, None, False, None, "", False, *flaw.findings[build][:2])
+        Span(max(first, flaw.known_from), end, None, False, None, "", False, *found[:2], found.watched_from)
         for build, first, end in move.past
-        if build in flaw.findings and end >= flaw.known_from
+        if (found := flaw.findings.get(build)) and end >= flaw.known_from
     )
 
 

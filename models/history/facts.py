@@ -59,6 +59,8 @@ class Finding(NamedTuple):
     fix_available_on: Day | None
     # A rolling product is clear from the first release that has the fix.
     clear_from: Day | None = None
+    # When pinlag began to watch the engine, or the carrier that ships it. Earlier days count against no limit.
+    watched_from: Day = 0
 
 
 class Flaw(NamedTuple):

@@ -124,7 +124,7 @@ class _Walk:
         episode = self.episode
         days = {self.flaw.exploited_on or FOREVER, *[term.starts_on for term in terms]}
         for each in episode.spans:
-            days.update((each.starts_on, each.ends_on, each.fix_available_on or FOREVER))
+            days.update((each.starts_on, each.ends_on, each.fix_available_on or FOREVER, each.watched_from))
         days.update([day for each in accepted for day in (each.starts_on, each.ends_on)])
         days.update([day for day, _ in episode.clocks])
         return [FOREVER, *sorted([day for day in days if episode.starts_on <= day <= episode.ends_on], reverse=True)]
@@ -132,6 +132,10 @@ class _Walk:
     def _period(self, stop: _Stop, owner: str | None, spans: Sequence[Span]) -> Period:
         """`spans` are the owner's that go on after the day, or end on it."""
         day, term, part, changes = stop.day, stop.term, self.parts[owner], list[Change]()
+        if watched := [span for span in spans if span.watched_from <= day]:
+            spans = watched
+        elif spans:
+            term = term._replace(is_watched=False)
         if known := [span for span in spans if span.verdict != "unknown"]:
             part.is_lost = any(span.is_lost for span in known)
             if term.is_watched and not part.has_opened and not all(span.is_missing for span in known):

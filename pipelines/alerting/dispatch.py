@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from connectors.http import new_client
+from models.alerting.beginnings import revealed_by
 from models.alerting.deliveries import Delivery, Notice
 from models.alerting.incidents import Condition, held, strongest
 from models.alerting.payload import Details
@@ -17,7 +18,7 @@ from pipelines.alerting.endings import Endings
 from pipelines.alerting.news import alerts_on, event_notice, handover_notice, page_key, resolutions_of
 from pipelines.alerting.reach import ReachRow, gaps, holdings_of, reach_of
 from pipelines.alerting.receivers import Receiver, receivers_of, web_service
-from pipelines.alerting.summaries import summaries
+from pipelines.alerting.summaries import owners_summaries, summaries
 from pipelines.clock import today, utc_now
 from pipelines.home.paths import Workspace
 from pipelines.home.refresh import say_waiting
@@ -26,6 +27,7 @@ from warehouse.events import take_events
 from warehouse.load.inputs import may_have_news
 from warehouse.read.queries import Queries, Scope
 from warehouse.store import writing
+from warehouse.watched import take_beginnings
 
 SYNC_JOB = "sync"
 _HEARTBEAT = "heartbeat"
@@ -96,7 +98,8 @@ def find_news(queries: Queries, receivers: Sequence[Receiver], job: str, missed:
     endings.follow()
     is_first = not outbox.has_baseline(database)
     new_names = outbox.register_channels(database, (each.name for each in receivers))
-    alerts, after = alerts_on(before, now, receivers, new_names, is_first=is_first, missed=missed)
+    revealed = revealed_by(take_beginnings(database), before, now, today())
+    alerts, after = alerts_on(before, now, receivers, new_names, is_first=is_first, missed=missed, summarized=revealed)
     outbox.set_open_incidents(database, after.values())
     newcomers = [each for each in receivers if each.name in new_names]
     return [
@@ -104,6 +107,7 @@ def find_news(queries: Queries, receivers: Sequence[Receiver], job: str, missed:
         *alerts,
         *resolutions_of(before, after, receivers, endings.resolution),
         *summaries(overview, list(now.values()), newcomers, is_first=is_first),
+        *owners_summaries(revealed, now, [each for each in receivers if each not in newcomers]),
     ]
 
 

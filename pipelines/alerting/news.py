@@ -28,18 +28,21 @@ def alerts_on(
     *,
     is_first: bool = False,
     missed: Collection[str] = (),
+    summarized: Collection[Part] = (),
 ) -> tuple[list[Notice], dict[Part, OpenPart]]:
     """Returns the alerts, and what is open afterwards. `newcomers` learn of what is no news from their summary.
 
     A new pager gets no summary, so it is paged for the open incidents that a retired channel `missed`.
+    The parts that are `summarized` count as told.
     """
     after = still_open(before, now)
     risen = {part for part, each in now.items() if not is_first and has_risen(each, before.get(part))}
+    risen.difference_update(summarized)
     deliveries: defaultdict[Part, list[Delivery]] = defaultdict(list)
     for receiver in receivers:
         taken = [part for part, each in now.items() if each.level and receiver.takes(each)]
         # An incident can come to match a route, as when a flaw turns out to be an escape.
-        untold = {part for part in taken if receiver.name not in after[part].channels}
+        untold = {part for part in taken if receiver.name not in after[part].channels and part not in summarized}
         if receiver.name in newcomers:
             is_pager = receiver.channel.form == "pages"
             untold = {part for part in untold if is_pager and any(name in missed for name in after[part].names)}

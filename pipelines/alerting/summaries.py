@@ -1,15 +1,15 @@
-"""The first message that a channel gets: what is open among the things that its routes cover."""
+"""What is already open when a channel is new, or when pinlag begins to watch a component."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from models.alerting.deliveries import Delivery, Notice
-from models.alerting.incidents import Condition
+from models.alerting.incidents import Condition, Part
 from models.alerting.overview import Overview
 from models.alerting.payload import Counts, Details, OpenIncident
 from pipelines.alerting.receivers import Receiver
-from pipelines.render import first_screen, freshness
+from pipelines.render import first_screen, freshness, words
 
 
 def summaries(
@@ -26,6 +26,37 @@ def summaries(
             readers[_summary(_narrowed(overview, receiver), own)].append(Delivery(receiver.name))
     for details, deliveries in readers.items():
         yield Notice(Condition("summary", "summary", 1, details), deliveries)
+
+
+def owners_summaries(
+    revealed: Mapping[Part, list[str]], now: Mapping[Part, Condition], receivers: Sequence[Receiver]
+) -> Iterator[Notice]:
+    """One for each owner, of what these newly watched components reveal about their products and hosts."""
+    by_owner: defaultdict[str | None, list[Condition]] = defaultdict(list)
+    for part in revealed:
+        if now[part].details.product:
+            by_owner[part.owner].append(now[part])
+    for listed in by_owner.values():
+        readers: dict[Details, list[Delivery]] = {}
+        for receiver in receivers:
+            if receiver.channel.form != "pages" and (own := [each for each in listed if receiver.takes(each)]):
+                readers.setdefault(_owner_s_summary(own, revealed), []).append(Delivery(receiver.name))
+        for details, deliveries in (readers or {_owner_s_summary(listed, revealed): []}).items():
+            yield Notice(Condition("summary", "summary", 1, details), deliveries)
+
+
+def _owner_s_summary(listed: Sequence[Condition], revealed: Mapping[Part, list[str]]) -> Details:
+    components = sorted({name for each in listed for name in revealed[each.part]})
+    owner, escapes = listed[0].details.owner, sum(each.details.flaw_class == "escape" for each in listed)
+    summary = (
+        f"pinlag has begun to watch {', '.join(components)}. Already open{f' for {owner}' if owner else ''}: "
+        f"{words.count(len(listed), 'finding')} ({escapes:,} on escapes). SLA clocks count from the start of the watch."
+    )
+    return Details(summary=summary, owner=owner, open=_as_listed(listed))
+
+
+def _as_listed(conditions: Sequence[Condition]) -> tuple[OpenIncident, ...]:
+    return tuple(OpenIncident(kind=each.kind, **each.details.model_dump(exclude_unset=True)) for each in conditions)
 
 
 def _narrowed(overview: Overview, receiver: Receiver) -> Overview:
@@ -49,5 +80,5 @@ def _summary(overview: Overview, listed: Sequence[Condition]) -> Details:
     return Details(
         summary=f"Open when alerts began. {first_screen.headline(overview)}. {freshness.ages(overview.sources)}",
         counts=Counts(**overview.tally._asdict()),
-        open=tuple(OpenIncident(kind=each.kind, **each.details.model_dump(exclude_unset=True)) for each in listed),
+        open=_as_listed(listed),
     )

@@ -18,6 +18,7 @@ from warehouse.load.history import load_history
 from warehouse.load.terms import load_terms
 from warehouse.load.verdicts import load_verdicts
 from warehouse.published import Stamp, stamp_of
+from warehouse.watched import record_watched
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ def rebuild_core(
     in_use = raw.carriers_in_use(database, holdings.sources)
     database.insert("core.expected_sources", (_source_row(each, in_use, settings) for each in holdings.expected))
     load_terms(database, catalogue, holdings, settings, shipped.repos, now.date())
+    record_watched(database, settings, now.date())
     flaws = load_flaws(database, catalogue, holdings, settings, now)
     database.insert("core.reviews", _unknown_flaw_reviews(catalogue, holdings, settings))
     _load_measurements(database, shipped.measurements)

@@ -15,6 +15,13 @@ _COLUMNS = {
     "boolean": "is_backdated is_watched is_own is_exposed is_ticking",
 }
 _ZERO = "date '1970-01-01'"
+# A pin with `via` looks its engine up by itself, and does not wait for the carrier.
+_WATCHED = """
+    select build_id, max(since) as since
+    from core.pinned_builds
+    join raw.watched on component = if(role = 'engine', build.engine, if(build.names_carrier, build.carrier, null))
+    group by build_id
+"""
 
 
 def load_history(database: Database, today: date) -> None:
@@ -53,8 +60,8 @@ def _moves(database: Database) -> list[Move]:
 def _flaws(database: Database) -> list[Flaw]:
     findings: defaultdict[int, dict[Build, Finding]] = defaultdict(dict)
     for flaw_id, build, earlier, *finding in database.tuples(
-        f"select flaw_id, build_id, earlier_build_id, verdict, fix_available_on - {_ZERO}, clear_from - {_ZERO} "
-        "from core.open_flaws order by all"
+        f"select flaw_id, build_id, earlier_build_id, verdict, fix_available_on - {_ZERO}, clear_from - {_ZERO}, "
+        f"coalesce(since - {_ZERO}, 0) from core.open_flaws left join ({_WATCHED}) using (build_id) order by all"
     ):
         findings[flaw_id][build, earlier] = Finding(*finding)
     limits: defaultdict[tuple[str, str], dict[int, Limits]] = defaultdict(dict)
