@@ -98,7 +98,8 @@ def subjects_of(
     for name, carrier in carriers.items():
         is_default = carrier.certainty == "default"
         # With neither releases nor an engine of its own, as for Kubernetes, its version says nothing.
-        is_named = carrier.repo or not is_default
+        # Beside a cloud's name stands the version of Kubernetes, a module or an add-on, and not that of an image.
+        is_named = (carrier.repo or not is_default) and not carrier.notes
         if is_named or carrier.images:
             subjects[name] = Subject(
                 name,

@@ -171,7 +171,7 @@ def test_a_shipped_pin_is_found_on_the_line_of_its_value(subjects, path, text, e
         ("vars.yml", "runc:\n  wanted: 1.2.6", "2 runc 1.2.6?"),
         ("vars.yml", "- tool: runc\n  at: 1.2.6\n- tool: cni\n  at: 1.1.1", "2 runc 1.2.6?"),
         ("init.pp", "package { 'runc':\n  ensure => '1.2.6-1',\n}", "2 runc 1.2.6?"),
-        ("main.tf", 'ami = "bottlerocket-aws-k8s-1.29-x86_64-v1.20.0-0a1b2c3d"', "1 bottlerocket v1.20.0?"),
+        ("main.tf", 'ami = "bottlerocket-vmware-k8s-1.29-x86_64-v1.20.0-0a1b2c3d"', "1 bottlerocket v1.20.0?"),
     ],
 )
 def test_a_version_beside_a_name_that_no_rule_reads_is_a_pin_in_doubt(subjects, path, text, expected):

@@ -132,21 +132,22 @@ def by_own_patterns(file: SourceFile, subject: Subject) -> list[Candidate]:
         each._replace(is_download=True, is_image=file.text[found.start("version") - 1] == ":")
         for pattern in subject.images
         for found in pattern.finditer(file.text)
-        for each in _by_pattern(file, found)
+        for each in _by_pattern(file, subject, found)
     ]
 
 
-def _by_pattern(file: SourceFile, found: re.Match[str]) -> list[Candidate]:
+def _by_pattern(file: SourceFile, subject: Subject, found: re.Match[str]) -> list[Candidate]:
     position, written = found.start("version"), found["version"] or "latest"
     # `docker:dind` is also how prose names the image, and `docker:$GID` is a user and a group.
     is_used = bool(_IS_IMAGE.search(file.line_before(found.start())))
     if not is_reference(written):
-        is_vague = not (is_used or re.search(r"\.|-dind", written) or re.search("[/@]", found[0]))
+        is_tag = file.text[position - 1] == ":"
+        is_vague = is_tag and not (is_used or re.search(r"\.|-dind", written) or re.search("[/@]", found[0]))
         # In a program, `NAME:latest` is as often what it builds, or an example.
         return [Candidate(position, written, is_mention=is_vague or (is_program(file.path) and written == "latest"))]
     if values := file.candidates(position, written, accepts=lambda value: not is_reference(value)):
-        # The variable may hold a variant that the pattern rules out.
+        # The variable may hold a variant that the patterns rule out.
         before, after = file.text[found.start() : position], file.text[found.end("version") : found.end()]
-        return [each for each in values if found.re.fullmatch(before + each.value + after)]
-    is_image = is_used or "/" in found[0] or words.VERSION_WORDS.intersection(words_of(written))
+        return [each for each in values if any(p.fullmatch(before + each.value + after) for p in subject.images)]
+    is_image = is_used or re.search(r"[/@]|-v?\*$", found[0]) or words.VERSION_WORDS.intersection(words_of(written))
     return [Candidate(position, written)] if is_image else []
