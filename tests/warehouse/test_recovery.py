@@ -106,7 +106,7 @@ def test_without_the_published_file_the_store_gives_the_settings_and_the_fleet(q
 
 def test_damage_that_only_a_query_meets_is_named_with_its_remedy(quiet):
     quiet.inventory("name,engine,version\n" + "".join(f"{digest(str(n), 32)},vmm,1.0.0\n" for n in range(2500)))
-    rotten(quiet.path / "warehouse.duckdb", "core.pins")
+    rotten(quiet.path / "warehouse.duckdb", "raw.stays")
     assert "`pinlag sync` publishes it again" in quiet.run("pins", status=2).said
     quiet.sync()
     assert len(quiet.rows("pins")) == 2501
@@ -137,7 +137,7 @@ def test_a_backup_of_each_release_is_restored_or_taken_by_an_empty_home(release,
     home = release.home(tmp_path)
     files, backup = Files(home.path), shutil.copyfile(home.path / "warehouse.duckdb", tmp_path / "backup")
     with duckdb.connect(files.store) as store:
-        store.execute("delete from raw.stays; delete from raw.notes")
+        store.execute("delete from raw.inventory_changes; delete from raw.notes")
     files.publications.unlink(missing_ok=True)
     assert f"pinlag restore {files.published}" in home.sync("--offline", status=2).err
 
