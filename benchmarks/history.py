@@ -1,10 +1,8 @@
 """How large Dagster's history is after a year under `serve`, extrapolated from a few real runs.
 
-It takes the worst case, in which every run draws the page of every view.
-
 A year's size is the sum of:
-- the most runs that the thinning keeps at any time of a year of the shipped schedules, times the size of a run;
-- all the other runs, times what a removed run leaves behind;
+- the most runs that the thinning keeps in a year of the shipped schedules, times the size of one that draws every view;
+- the runs that draw, times what such a run leaves behind when it is removed, which is the results of its checks;
 - a year's ticks, as copies of the real ones;
 - what is there with no run.
 """
@@ -51,8 +49,9 @@ def history(bench: Bench) -> None:
         f"{kept} of {len(year):,} runs of {per_run:.2f} MB; a removed one leaves {left_behind * 1000:.1f} kB; "
         f"ticks: {ticks:.0f} MB"
     )
-    size = kept * per_run + (len(year) - kept) * left_behind + ticks + before
-    report(f"a year of Dagster's history, {HOSTS:,} hosts", size, 500, "MB", detail)
+    for changes, drawing in (("a change a day", 365), ("a change in each run", len(year) - kept)):
+        size = kept * per_run + drawing * left_behind + ticks + before
+        report(f"Dagster after a year, {changes}", size, 500, "MB", detail)
 
 
 def _serve_until_a_tick(bench: Bench, home: str) -> None:
