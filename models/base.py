@@ -6,7 +6,8 @@ from pydantic import BaseModel, ConfigDict
 
 
 class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    # A command uses only some of the models, so each is compiled at its first use.
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
 def as_utc(moment: datetime) -> datetime:
