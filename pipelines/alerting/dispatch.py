@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from connectors.http import new_client
 from models.alerting.deliveries import Delivery, Notice
 from models.alerting.incidents import Condition, held, strongest
+from models.alerting.overview import Overview
 from models.alerting.payload import Details
 from models.digests import digest
 from models.errors import InputError, SourceError, without_credentials
@@ -40,6 +41,8 @@ class Dispatch:
     gaps: Sequence[str] = ()
     # A sentence for each channel that has left the settings with alerts still waiting.
     retirements: Sequence[str] = ()
+    # Where news was looked for: the digest of the core's inputs, and its overview, which the UI's pages use again.
+    overview: tuple[str, Overview] | None = None
 
     @property
     def has_undelivered(self) -> bool:
@@ -50,7 +53,7 @@ def alert_on_news(workspace: Workspace, settings: Settings, job: str) -> Dispatc
     """Ends a run of `job`: raises its news, delivers what waits, and if all is well pings the heartbeat."""
     with new_client() as client:
         receivers = receivers_of(settings, client)
-        names = [each.name for each in receivers]
+        names, kept = [each.name for each in receivers], None
         with writing(workspace.home, on_wait=say_waiting) as database:
             database.set_today(today())
             queries = Queries(database, Scope(today()))
@@ -60,7 +63,8 @@ def alert_on_news(workspace: Workspace, settings: Settings, job: str) -> Dispatc
                 retired = outbox.retire_others(database, names)
                 notices = [event_notice(each, receivers) for each in take_events(database)]
                 if may_have_news(database, digest(repr(list(stale_sources(sources))), 32)):
-                    notices += find_news(queries, receivers, job, missed=set().union(*retired.values()))
+                    kept = database.column("select digest from core.inputs")[0], queries.overview()
+                    notices += find_news(queries, receivers, job, set().union(*retired.values()), kept[1])
                 outbox.enqueue(database, notices, utc_now())
             is_waiting = outbox.has_pending(database, names)
         failures = deliver(workspace.home, [each.channel for each in receivers]) if is_waiting else {}
@@ -75,12 +79,14 @@ def alert_on_news(workspace: Workspace, settings: Settings, job: str) -> Dispatc
         f"Retired {channel}, since the settings no longer name it. `pinlag alerts` lists what it never got."
         for channel in retired
     ]
-    return Dispatch(len(notices), failures, gaps(settings, holdings_of(settings, pins)), retirements)
+    return Dispatch(len(notices), failures, gaps(settings, holdings_of(settings, pins)), retirements, kept)
 
 
-def find_news(queries: Queries, receivers: Sequence[Receiver], job: str, missed: set[str]) -> list[Notice]:
+def find_news(
+    queries: Queries, receivers: Sequence[Receiver], job: str, missed: set[str], overview: Overview | None = None
+) -> list[Notice]:
     """Also stores which incidents are open afterwards."""
-    database, overview = queries.database, queries.overview()
+    database, overview = queries.database, overview or queries.overview()
     before = outbox.open_incidents(database)
     # What a product inherits is an incident of its own only where a route asks for it.
     now = strongest(

@@ -1,5 +1,6 @@
 from collections import namedtuple
 from contextlib import closing
+from unittest import mock
 
 import dagster as dg
 import pytest
@@ -13,8 +14,9 @@ from tests.support.records import ESCAPE, GHSA, nvd_record, repository_advisory
 from tests.support.services import Services
 from tests.support.world import World
 from warehouse.published import PUBLISHED_NAME, read_only
+from warehouse.read.queries import Queries
 
-Told = namedtuple("Told", "result log requests")
+Told = namedtuple("Told", "result log requests overviews")
 
 
 def definitions(home, offline=False):
@@ -46,8 +48,9 @@ def story(tmp_path_factory):
 
     def tell(name, job):
         world.services.requests.clear()
-        result = run(world, job, instance)
-        runs[name] = Told(result, logged(result, instance), [*world.services.requests])
+        with mock.patch.object(Queries, "overview", autospec=True, side_effect=Queries.overview) as overview:
+            result = run(world, job, instance)
+        runs[name] = Told(result, logged(result, instance), [*world.services.requests], overview.call_count)
 
     world.config.write_text(world.config.read_text().replace('/kev"', '/kev?key=${KEV_KEY}"'))
     with pytest.MonkeyPatch.context() as patch, closing(world.services):
@@ -106,7 +109,7 @@ def test_only_what_changed_is_drawn_again(story):
     assert "No table has changed, so every page stays as it is" in idle.log
     drawn = pages(runs["a host"].result).keys()
     assert drawn >= {"inventories", "pin_spans", "pin_lag", "actions"}
-    assert drawn.isdisjoint({"flaws", "leads", "measurements", "source_ages"})
+    assert drawn.isdisjoint({"flaws", "leads", "measurements"})
 
 
 def test_the_next_day_and_a_person_s_request_draw_a_page_whose_tables_are_the_same(quiet, time_passes):
@@ -155,6 +158,10 @@ def test_a_run_logs_what_it_does_without_secrets_and_rebuilds_once(story):
 def test_the_log_of_a_run_stays_off_the_command_s_output(quiet):
     quiet.services.faults["kev"] = lambda _: (503, {}, "")
     assert "keeps its last good data" not in quiet.run_apart("sync", status=3).said
+
+
+def test_the_overview_is_computed_once_for_the_alerts_and_all_pages(story):
+    assert [told.overviews for told in story[1].values()] == [1, 0, 1, 1, 1]
 
 
 def test_the_sla_job_fetches_nothing(story):

@@ -46,7 +46,7 @@ def test_a_view_depends_on_the_assets_of_every_table_that_duckdb_scans_for_it(sh
             assert (view.asset, upstream - {*view.deps}) == (view.asset, set())
             assert scanned or view.asset == "leads"  # the snapshot has none, so DuckDB plans no scan
     assert TABLES["cadence"].deps == ["flaws", "releases"]
-    assert TABLES["source_ages"].deps == sorted(kind.asset for kind in KINDS)
+    assert TABLES["source_ages"].deps == sorted(["inventories", *(kind.asset for kind in KINDS)])
 
 
 def test_a_page_s_version_covers_every_table_that_its_queries_read(shipped, monkeypatch):
@@ -55,19 +55,16 @@ def test_a_page_s_version_covers_every_table_that_its_queries_read(shipped, monk
     monkeypatch.setattr(Database, "execute", lambda self, sql, *args: queries.append(sql) or execute(self, sql, *args))
     with read_only(Workspace(shipped.path).published) as database:
         for view in VIEWS:
-            now, watched = published(database), set()
-            now.digest_of = watched.update
-            view.version(now)
             queries.clear()
-            view.draw(now)
-            if missed := views.tables_in(" ".join(queries)) - watched:
+            view.draw(published(database))
+            if missed := views.tables_in(" ".join(queries)) - view.reads:
                 unwatched[view.asset] = missed
     assert unwatched == {}
 
 
 def core_contents(workspace):
     with read_only(workspace.published) as database:
-        return {table.asset: published(database).digest_of([table.relation]) for table in core.TABLES}
+        return {table.asset: published(database).digest_of(table.relation) for table in core.TABLES}
 
 
 def downstream(assets):

@@ -1,10 +1,10 @@
 """The alerts that were raised, and whether the channels accepted them."""
 
-from models.digests import digest
 from pipelines.defs.assets import metadata
 from pipelines.defs.assets.table import Findings, Page, Published, Table
 from pipelines.render import layouts
 
+_DELIVERED = "Red: a channel has not accepted its alerts. Yellow: an owner has no channel, or a route no owner."
 _NO_CHANNEL = "No channel is set, so nobody is alerted. Add webhooks or apprise under [alerts] in the settings."
 
 
@@ -24,9 +24,8 @@ TABLE = Table(
     description="What is new since the last run, sent through the outbox to each channel.",
     relation="alerts",
     deps=["actions", "exposures", "pin_lag", "vulns", "source_ages"],
-    version=lambda now: digest(f"{now.digest_of(['raw.alerts', 'raw.deliveries'])} {_delivery(now)}", 16),
+    reads=["raw.alerts", "raw.deliveries"],
+    rests_on=_delivery,
     draw=_draw,
-    checks={
-        "delivered": "Red: a channel has not accepted its alerts. Yellow: an owner has no channel, or a route no owner."
-    },
+    checks={"delivered": _DELIVERED},
 )

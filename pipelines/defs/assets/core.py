@@ -6,22 +6,13 @@ from pipelines.defs.assets.table import Table
 # In the lineage, an asset also stands for the lesser tables that are made with its own.
 _MADE_WITH = {
     "flaws": ("flaw_records", "reviews", "engines", "sla_limits", "accepted"),
-    "pin_spans": ("pins", "product_pins", "product_spans", "pinned_builds", "host_builds", "host_stays", "sightings"),
+    "pin_spans": ("product_pins", "product_spans", "pinned_builds", "host_builds", "days"),
     "releases": ("fixes",),
     "carrier_releases": ("carriers", "cargoes"),
-    "verdicts": (
-        "builds",
-        "advice",
-        "open_flaws",
-        "earlier_builds",
-        "known_engines",
-        "members",
-        "cohorts",
-        "host_cohorts",
-    ),
-    "periods": ("changes", "stretches", "moves", "days"),
+    "verdicts": ("builds", "advice", "open_flaws", "earlier_builds", "known_engines", "host_cohorts"),
+    "periods": ("changes", "stretches", "moves"),
 }
-_OF_SETTINGS = ("core.build", "core.products", "core.terms", "core.thresholds")
+_OF_SETTINGS = ("core.acceptances", "core.build", "core.products", "core.terms", "core.thresholds")
 
 
 def assets_behind(table: str) -> list[str] | None:
@@ -33,46 +24,23 @@ def assets_behind(table: str) -> list[str] | None:
     return ["source_ages"] if name == "sources" else made or filling(name) or None
 
 
-def _core(asset: str, deps: list[str], description: str) -> Table:
-    return Table(
-        asset=asset,
-        group="core",
-        description=description,
-        relation=f"core.{asset}",
-        deps=deps,
-        version=lambda now: now.digest_of([f"core.{asset}"]),
-    )
-
-
+_DESCRIPTIONS = {
+    "flaws": "Records joined by their aliases, attributed to an engine and classified.",
+    "pin_spans": "Each value that a product or an imported host has pinned, and for how long.",
+    "releases": "Each engine's releases in version order, and named fixes that have no tag yet.",
+    "carrier_releases": "Each stable release of a carrier, with the flaws that it has and is clear of.",
+    "verdicts": "Whether each distinct pinned value has each flaw, and why.",
+    "periods": "The history of each exposure: its owner, state and deadline from day to day, and how it ended.",
+}
+_UPSTREAM = {
+    "flaws": filling("records", "tags", "release_dates", "commit_proofs", "known_exploited", "forecasts"),
+    "pin_spans": filling("pin_changes", "stays", "tags", "release_dates"),  # an undated host counts from its release
+    "releases": [*filling("tags", "release_dates"), "flaws", "pin_spans"],  # a pin with no release has a rank too
+    "carrier_releases": [*filling("shipments", "commit_proofs"), "flaws", "releases"],
+    "verdicts": [*filling("commit_proofs"), "carrier_releases", "flaws", "releases", "pin_spans"],
+    "periods": ["flaws", "pin_spans", "verdicts"],
+}
 TABLES = [
-    _core(
-        "flaws",
-        filling("records", "tags", "release_dates", "commit_proofs", "known_exploited", "forecasts"),
-        "Records joined by their aliases, attributed to an engine and classified.",
-    ),
-    _core(
-        "pin_spans",
-        filling("pin_changes", "stays"),
-        "Each value that a product or an imported host has pinned, and for how long.",
-    ),
-    _core(
-        "releases",
-        [*filling("tags", "release_dates"), "flaws", "pin_spans"],  # a pinned version with no release has a rank too
-        "Each engine's releases in version order, and named fixes that have no tag yet.",
-    ),
-    _core(
-        "carrier_releases",
-        [*filling("shipments", "commit_proofs"), "flaws", "releases"],
-        "Each stable release of a carrier, with the flaws that it has and is clear of.",
-    ),
-    _core(
-        "verdicts",
-        [*filling("commit_proofs"), "carrier_releases", "flaws", "releases", "pin_spans"],
-        "Whether each distinct pinned value has each flaw, and why.",
-    ),
-    _core(
-        "periods",
-        ["flaws", "pin_spans", "verdicts"],
-        "The history of each exposure: its owner, state and deadline from day to day, and how it ended.",
-    ),
+    Table(asset=asset, group="core", description=description, relation=f"core.{asset}", deps=_UPSTREAM[asset])
+    for asset, description in _DESCRIPTIONS.items()
 ]

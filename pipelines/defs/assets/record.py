@@ -15,15 +15,9 @@ from pipelines.render import charts, first_screen, freshness, layouts, words
 from warehouse.read import record
 
 _MOST_AGES = 3
-_FURTHER = ", ".join(
-    [
-        link("compliance", "The trend"),
-        link("changes", "what changed"),
-        link("exposures", "every exposure"),
-        link("pin_lag", "pins and their commits"),
-        link("source_ages", "sources"),
-        link("alerts"),
-    ]
+_FURTHER = (
+    f"{link('compliance', 'The trend')}, {link('changes', 'what changed')}, {link('exposures', 'every exposure')}, "
+    f"{link('pin_lag', 'pins and their commits')}, {link('source_ages', 'sources')}, {link('alerts')}"
 )
 
 
@@ -31,7 +25,9 @@ _FURTHER = ", ".join(
 def actions(now: Published) -> Page:
     """The upgrades to make, your own first. For each owner, the reasons, the commits and the hosts."""
     by_owner = teams.pages(now.overview, record.hosts(now.queries))
-    return Page(_first_page(now.overview) | by_owner | _plotted(now.overview))
+    tally = now.overview.tally
+    plotted = {"open_exposures": tally.open, "open_escapes": tally.escapes, "breaches": tally.breaches}
+    return Page(_first_page(now.overview) | by_owner | plotted)
 
 
 def _first_page(overview: Overview) -> dict[str, Any]:
@@ -60,11 +56,6 @@ def _old_data(sources: list[SourceRow]) -> list[str]:
         oldest = f"the oldest {freshness.data_age(stale)}"
         ages = [f"{len(stale):,} of {len(sources):,} sources are stale or not synced", oldest]
     return [f"Data is old, so this may be incomplete: {'; '.join(ages)}."]
-
-
-def _plotted(overview: Overview) -> dict[str, int]:
-    tally = overview.tally
-    return {"open_exposures": tally.open, "open_escapes": tally.escapes, "breaches": tally.breaches}
 
 
 @view()

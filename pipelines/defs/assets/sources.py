@@ -3,7 +3,6 @@
 A failed source fails its check, and the run goes on with its last good data.
 """
 
-from models.digests import digest
 from models.sources import IMPORTED, INVENTORY
 from pipelines.defs.assets import metadata
 from pipelines.defs.assets.table import Findings, Page, Published, Table
@@ -15,11 +14,7 @@ _FROM_FILES = f"'{INVENTORY}:' || inventory in (select source from raw.sources)"
 # The table, the condition on its rows, and the description.
 _IMPORTS = {
     "imported_records": ("records", f"source = '{IMPORTED}'", "Records from `pinlag import advisories`."),
-    "inventories": (
-        "stays",
-        f"not {_FROM_FILES}",
-        "Each version that a host has had, from `pinlag import inventory`.",
-    ),
+    "inventories": ("stays", f"not {_FROM_FILES}", "Each version that a host has had, from `pinlag import inventory`."),
     "measurements": ("measurements", "true", "Measured attack surface, from `pinlag import surface`."),
 }
 
@@ -32,7 +27,6 @@ def filling(*tables: str) -> list[str]:
 
 def _fetched(kind: Kind) -> Table:
     own = _FROM_FILES if kind.name == INVENTORY else f"split_part(source, ':', 1) = '{kind.name}'"
-    relation = f"(from raw.{kind.table} where {own})"
 
     def draw(now: Published) -> Page:
         states = [state for state in now.source_states if state.kind == kind.name]
@@ -48,23 +42,15 @@ def _fetched(kind: Kind) -> Table:
         asset=kind.asset,
         group="sources",
         description=kind.description,
-        relation=relation,
+        relation=f"(from raw.{kind.table} where {own})",
         deps=filling(*kind.reads),
-        version=lambda now: digest(f"{now.digest_of([relation])} {draw(now)}", 16),
+        rests_on=draw,
         draw=draw,
         checks={"answered": "Red: its last fetch failed."},
     )
 
 
-def _imported(asset: str, table: str, condition: str, description: str) -> Table:
-    relation = f"(from raw.{table} where {condition})"
-    return Table(
-        asset=asset,
-        group="imports",
-        description=description,
-        relation=relation,
-        version=lambda now: now.digest_of([relation]),
-    )
-
-
-TABLES = [*map(_fetched, KINDS), *(_imported(asset, *declared) for asset, declared in _IMPORTS.items())]
+TABLES = [*map(_fetched, KINDS)] + [
+    Table(asset=asset, group="imports", description=description, relation=f"(from raw.{table} where {condition})")
+    for asset, (table, condition, description) in _IMPORTS.items()
+]

@@ -12,6 +12,7 @@ from models.sources import SourceState
 from pipelines.alerting.dispatch import Dispatch
 from pipelines.sources.registry import expected_sources
 from warehouse.load import raw
+from warehouse.load.inputs import is_built_from
 from warehouse.read.queries import Queries
 
 
@@ -26,16 +27,15 @@ class Published:
 
     @cached_property
     def overview(self) -> Overview:
-        return self.queries.overview()
+        inputs, of_alerts = self.dispatch.overview or ("", None)
+        # An import may have been published while the alerts were delivered.
+        return of_alerts if of_alerts and is_built_from(self.queries.database, inputs) else self.queries.overview()
 
     @cached_property
     def source_states(self) -> list[SourceState]:
         return raw.source_states(self.queries.database, expected_sources(self.settings))
 
-    def digest_of(self, relations: Iterable[str]) -> str:
-        return digest(" ".join(map(self._digest, sorted(relations))), 16)
-
-    def _digest(self, relation: str) -> str:
+    def digest_of(self, relation: str) -> str:
         """Pages show days, so a source or host that was merely seen again on the same day is no change."""
         if relation not in self._digests:
             database = self.queries.database
@@ -68,8 +68,14 @@ class Table:
     # Its name in the warehouse, or a query in brackets for a part of a table.
     relation: str
     deps: Sequence[str] = ()
-    # Changes whenever the rows, the page or a check's result do, and costs far less than they do.
-    version: Callable[[Published], str]
+    # What the page rests on: the tables, if they are not just the relation, and anything else.
+    reads: Iterable[str] = ()
+    rests_on: Callable[[Published], object] = lambda _: None
     draw: Callable[[Published], Page] = lambda _: Page()
     # The name and description of each check.
     checks: Mapping[str, str] = field(default_factory=dict)
+
+    def version(self, now: Published) -> str:
+        """Changes whenever the rows, the page or a check's result do, and costs far less than they do."""
+        tables = [now.digest_of(each) for each in sorted(self.reads or [self.relation])]
+        return digest(f"{tables} {self.rests_on(now)} {[*self.checks]}", 16)
