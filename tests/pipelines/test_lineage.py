@@ -35,16 +35,15 @@ def published(database):
     return Published(Queries(database, Scope(today())), load_settings(None), Dispatch(0, {}))
 
 
-def test_a_view_depends_on_the_assets_of_every_table_that_duckdb_scans_for_it(shipped):
+def test_a_view_s_lineage_comes_from_just_the_tables_that_duckdb_scans_for_it(shipped):
     with read_only(Workspace(shipped.path).published) as database:
+        database.execute("pragma disable_optimizer")  # it would leave out the scan of an empty table
         for view in VIEWS:
             read = views.tables_in(f"from {view.relation}")
             assert [table for table in read if core.assets_behind(table) is None] == []
             (plan,) = database.rows(f"explain (format json) from {view.relation}")
             scanned = set(re.findall(r'"Table": "warehouse\.(\w+\.\w+)"', plan["explain_value"].replace('\\"', "")))
-            upstream = {asset for table in scanned for asset in core.assets_behind(table) or ()} - {view.asset}
-            assert (view.asset, upstream - {*view.deps}) == (view.asset, set())
-            assert scanned or view.asset == "leads"  # the snapshot has none, so DuckDB plans no scan
+            assert (view.asset, scanned) == (view.asset, read)
     assert TABLES["cadence"].deps == ["flaws", "releases"]
     assert TABLES["source_ages"].deps == sorted(["inventories", *(kind.asset for kind in KINDS)])
 
