@@ -1,12 +1,14 @@
-"""How `status` grows with a fleet's size and age."""
+"""How a sync, an import and `status` grow with a fleet's size, pools and age."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date, timedelta
 from pathlib import Path
 
 from harness import Bench, Cost, cost_of, report
 
-from pipelines.clock import SHIFT_VARIABLE, today
+from pipelines.clock import SHIFT_VARIABLE, today, utc_now
 from warehouse.store import writing
 
 OWNERS, VERSIONS = 40, 30
@@ -38,32 +40,70 @@ def million(bench: Bench) -> None:
     report("status of 1,000,000 hosts, memory", cost.megabytes, 500, "MB")
 
 
+def pools(bench: Bench) -> None:
+    """Each pool has ten hosts on one of runc's last twelve releases. The sync rebuilds, and raises every alert."""
+    versions, costs = [tag for engine, tag in bench.tags if engine == "runc" and "-" not in tag][-12:], []
+    for count in (150, 1500):
+        with (path := bench.folder / f"pools-{count}.csv").open("w") as file:
+            file.write("name,engine,version,since,owner,pool\n")
+            for pool in range(count):
+                tag, since = bench.random.choice(versions), today() - timedelta(bench.random.randrange(365))
+                file.writelines(f"{pool}-{n},runc,{tag},{since},team-{pool % OWNERS},pool-{pool}\n" for n in range(10))
+        home = bench.copy_of("base", f"pools-{count}")
+        cost_of(bench.pinlag(home, "import", "inventory", path))
+        with _on_day(1):
+            costs.append(cost_of(bench.pinlag(home, "sync", "--offline")))
+    few, many = costs
+    detail = f"CPU: {many.cpu_seconds:.1f} s against {few.cpu_seconds:.1f} s"
+    report("sync of 1,500 pools / 150", many.cpu_seconds / few.cpu_seconds, 2, "x", detail)
+    report("sync of 1,500 pools, memory", many.megabytes, 400, "MB")
+
+
 def turnover(bench: Bench) -> None:
-    """Thirty days are imported one by one. The days between those and the last of a year are copied in SQL."""
-    home, costs = bench.copy_of("base", "turnover"), {}
-    try:
-        for day in (*range(30), 364):
-            os.environ[SHIFT_VARIABLE] = str(day * 86_400)
+    """All hosts are new each day. Three days and the year's last are imported; those between are copied in SQL."""
+    home, imports, statuses = bench.copy_of("base", "turnover"), {}, {}
+    for day in (0, 1, 2, 364):
+        with _on_day(day):
             if day == 364:
                 _copy_days(bench, home)
             file = _fleet(bench, 10_000, f"day-{day}", today())
-            imported = cost_of(bench.pinlag(home, "import", "inventory", file, "--replace"))
-            if day in (0, 29, 364):
-                costs[day] = _status(bench, home), imported
+            os.utime(file, (utc_now().timestamp(),) * 2)
+            imports[day] = cost_of(bench.pinlag(home, "import", "inventory", file, "--replace"))
+            if day in (0, 364):
+                statuses[day] = _status(bench, home)
+    for name, costs in (("import", imports), ("status", statuses)):
+        first, last = costs[0].cpu_seconds, costs[364].cpu_seconds
+        report(f"{name} after a year / day one", last / first, 1.5, "x", f"CPU: {last:.2f} s against {first:.2f} s")
+    report("import after a year, memory", imports[364].megabytes, 500, "MB")
+
+
+@contextmanager
+def _on_day(day: int) -> Iterator[None]:
+    os.environ[SHIFT_VARIABLE] = str(day * 86_400)
+    try:
+        yield
     finally:
         del os.environ[SHIFT_VARIABLE]
-    for day, (cost, imported) in list(costs.items())[1:]:
-        detail = f"{cost.cpu_seconds:.2f} s, {cost.megabytes:.0f} MB; the import: {imported.cpu_seconds:.1f} s, "
-        detail += f"{imported.megabytes:.0f} MB"
-        report(f"status after {day + 1} days / day one", cost.cpu_seconds / costs[0][0].cpu_seconds, 1.5, "x", detail)
 
 
 def _copy_days(bench: Bench, home: str) -> None:
-    """Repeats the hosts of day 28, which came and went, on each of the days 29 to 363."""
-    copied = "from raw.{}, range(1, 336) as days(later) where name like 'day-28-%'"
-    name = "name || '-' || later as name"
+    """Repeats the hosts of day 1, which came and went, on each of the days 2 to 362, and puts those of day 2 last."""
+    times = (
+        "changed_at",
+        "listed_at",
+        "observed_at",
+        "starts_on",
+        "ends_on",
+        "ended_at",
+        "awaited_until",
+        "followed_on",
+    )
+    moved = ", ".join(f"{column} + to_days(later) as {column}" for column in times)
+    copies = f"select * exclude (later) replace (name || '-' || later as name, {moved}) from "
     with writing(bench.folder / home, publish=False) as database:
-        for table, times in (("inventory_hosts", ["observed_at"]), ("inventory_changes", ["since", "recorded_at"])):
-            moved = ", ".join(f"{column} + to_days(later) as {column}" for column in times)
-            rows = f"select * exclude (later) replace ({name}, {moved}) {copied.format(table)}"
-            database.execute(f"insert into raw.{table} by name {rows}")
+        database.execute("create temp table latest as from raw.stays where name like 'day-2-%'")
+        database.execute("create temp table passing as from raw.stays where name like 'day-1-%'")
+        database.execute("delete from raw.stays where name like 'day-2-%'")
+        for later in range(1, 362):
+            database.execute(f"insert into raw.stays by name {copies} passing, (select {later} as later)")
+        database.execute(f"insert into raw.stays by name {copies} latest, (select 361 as later)")

@@ -15,7 +15,7 @@ from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
-from fleet import million, turnover
+from fleet import million, pools, turnover
 from harness import PINLAG, Bench, cost_of, report
 from history import history
 from many_flaws import many_flaws
@@ -39,9 +39,9 @@ def startup(bench: Bench) -> None:
     times = defaultdict(list)
     for _ in range(25):  # in turns, so that a busy moment costs them all alike
         for name, command in commands.items():
-            times[name].append(cost_of(command).seconds)
+            times[name].append(cost_of(command).cpu_seconds)
     base = statistics.median(times["import duckdb"])
-    for name, limit in (("--help", 1), ("check", 3), ("status", 3)):
+    for name, limit in (("--help", 1), ("check", 3), ("status", 2.5)):
         seconds = statistics.median(times[name])
         report(f"{name} / import duckdb", seconds / base, limit, "x", f"{seconds:.3f} s / {base:.3f} s")
 
@@ -122,8 +122,8 @@ def scanner(bench: Bench, records: Path) -> None:
     cost_of(bench.pinlag(home, "import", "advisories", *go_records))
     listing = bench.pinlag(home, "exposures", "--product", "fleet", "--format", "json")
     our_cost = cost_of(bench.pinlag(home, "import", "inventory", bench.inventory(pins)), listing, output=ours)
-    detail = f"{our_cost.seconds:.2f} s / {their_cost.seconds:.2f} s"
-    report("10,000 runc pins / OSV-Scanner", our_cost.seconds / their_cost.seconds, 1, "x", detail)
+    detail = f"CPU: {our_cost.cpu_seconds:.2f} s against {their_cost.cpu_seconds:.2f} s"
+    report("10,000 runc pins / OSV-Scanner", our_cost.cpu_seconds / their_cost.cpu_seconds, 0.35, "x", detail)
     # Not by `build`, which has one name for two tags of the same commit.
     version_of = {f"host-{number}": tag.removeprefix("v") for number, (_, tag) in enumerate(pins)}
     found = {(row["vuln"], version_of[row["product"]]) for row in json.loads(ours.read_text())}
@@ -180,7 +180,7 @@ def node_record(number: int) -> dict:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--osv", type=Path, help="a folder of the Go database's runc records; needs osv-scanner")
-    growth = (million, turnover, many_flaws, nothing_new, history)
+    growth = (million, pools, turnover, many_flaws, nothing_new, history)
     parts = {part.__name__: part for part in (startup, repetition, hosts, nodes, advisories, no_network, *growth)}
     parser.add_argument("--only", choices=[*parts, "scanner"], action="append")
     options = parser.parse_args()

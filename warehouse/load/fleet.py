@@ -13,6 +13,9 @@ from models.settings.schema import Settings
 from models.versions.version import version_key
 from warehouse.database import Database, Row
 
+# Listed, or missing. A condition on one column lets DuckDB skip the hosts that left long ago.
+_NOT_ENDED = "coalesce(ending, 'missing') = 'missing'"
+
 
 class Turnover(NamedTuple):
     """How many hosts an import added, changed, left as they were, and removed."""
@@ -41,12 +44,9 @@ def store_inventory(
         "observed_at timestamp)"
     )
     database.insert("arriving", _rows(hosts, _owners(database, settings)))
-    spellings = database.column(
-        "select version from arriving union select version from raw.stays where ends_on is null"
-    )
-    spellings += database.column("select distinct version from raw.stays where ending = 'missing'")
+    spellings = database.column(f"select version from arriving union select version from raw.stays where {_NOT_ENDED}")
     database.execute("create or replace temp table version_keys (spelling varchar, key varchar)")
-    database.insert("version_keys", ({"spelling": each, "key": version_key(each)} for each in set(spellings)))
+    database.insert("version_keys", ({"spelling": each, "key": version_key(each)} for each in spellings))
     # An inventory in the settings is read whole, so a kind of file that is no longer among its files is replaced too.
     is_whole = inventory in settings.inventories
     (last_alert,) = database.column("select max(raised_at) from raw.alerts")
@@ -83,7 +83,7 @@ def _rows(hosts: Iterable[Host], owners: dict[str, str]) -> Iterator[Row]:
 
 def _is_known(database: Database, inventory: str) -> bool:
     """Whether it has had hosts since the user last removed it."""
-    query = "from raw.stays where inventory = ? and (ends_on is null or ending = 'missing') limit 1"
+    query = f"select 1 from raw.stays where inventory = ? and {_NOT_ENDED} limit 1"
     return bool(database.column(query, inventory))
 
 
@@ -123,14 +123,14 @@ def remove_inventory(database: Database, name: str, settings: Settings, now: dat
         raise InputError(f"each sync reads {name!r}; take [inventories.{name}] out of the settings")
     held = database.rows(
         "select inventory, count(distinct name) filter (ends_on is null or awaited_until >= $2) as hosts "
-        f"from raw.stays where {is_named} and (ends_on is null or ending = 'missing') group by inventory",
+        f"from raw.stays where {is_named} and {_NOT_ENDED} group by inventory",
         *(name, now.date()),
     )
     if not held:
         raise InputError(f"no inventory or pool with hosts is named {name!r}; `pinlag inventories` lists them")
     database.execute(
         "update raw.stays set ending = 'removed', ends_on = coalesce(ends_on, $2), ended_at = coalesce(ended_at, $3), "
-        f"awaited_until = coalesce(awaited_until, $4) where {is_named} and (ends_on is null or ending = 'missing')",
+        f"awaited_until = coalesce(awaited_until, $4) where {is_named} and {_NOT_ENDED}",
         *(name, now.date(), now, now.date() + timedelta(settings.gone_after_days(held[0]["inventory"]))),
     )
     _find_replacements(database, now)

@@ -4,7 +4,7 @@ from datetime import date
 
 from models.digests import digest
 from models.sources import INVENTORY
-from warehouse.database import Database, literal
+from warehouse.database import Database
 from warehouse.load import raw
 
 _LAST_COMPARED = "last_compared"
@@ -15,9 +15,10 @@ _WITHOUT_LOOKS = {
     "sources": "select source, data_through::date, "
     f"if(starts_with(source, '{INVENTORY}:'), attempted_at::date, null) as read_on "
     "from raw.sources where data_through is not null",
-    # Hosts that left long ago can be millions, and no longer change, so they are only counted.
-    "stays": "select * replace (observed_at::date as observed_at), (select count(*) from raw.stays) as stays "
-    "from raw.stays where ends_on is null or ending = 'missing' or ends_on >= $day or followed_on >= $day",
+    # Hosts that have left can be millions. They change only along with others, or as they get heirs.
+    "stays": "select hash(*columns(* exclude (observed_at)), observed_at::date), "
+    "(select (count(*), count(followed_on)) from raw.stays) "
+    "from raw.stays where coalesce(ending, 'missing') = 'missing'",
 }
 
 
@@ -32,10 +33,7 @@ def inputs_digest(database: Database, settings_text: str, day: date) -> str:
     )
     queries = [_WITHOUT_LOOKS.get(table, f"from raw.{table}") for table in tables if table not in _NOT_READ]
     # As JSON, since DuckDB's hash of a row stays the same when a value moves from one list to the next.
-    hashed = (
-        f"select sum(hash(to_json(held))) from ({query.replace('$day', literal(day))}) as held" for query in queries
-    )
-    sums = [database.column(query) for query in hashed]
+    sums = [database.column(f"select sum(hash(to_json(held))) from ({query}) as held") for query in queries]
     return digest(f"{day} {sums} {settings_text}", 32)
 
 

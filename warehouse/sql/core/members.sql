@@ -92,8 +92,11 @@ from core.host_stays;
 -- The rows of pins that have had more than one value, owner or pool.
 create or replace temp table changed_pins as
 select pin_id, position, subject, is_inventory, product, engine, track, own_owner, build_id, starts_on, ends_on
-from core.sightings
-where not is_inventory or product in (select name from raw.stays where position > 0);
+from (
+    from core.sightings where not is_inventory
+    union all
+    from core.sightings where is_inventory and product in (select name from raw.stays where position > 0)
+);
 
 -- For a value on which some flaw has no verdict: the pin's last earlier value that had any.
 create table core.earlier_builds as
@@ -138,7 +141,8 @@ with by_day as (
         seen_since, min(starts_on) as starts_on, min(changed_at) as changed_at,
         count(*)::integer as hosts, min(product, 5) as examples
     from core.members
-    where is_inventory and coalesce(missing_until, date '9999-12-31') = date '9999-12-31'
+    where is_inventory and coalesce(ending, 'missing') = 'missing'
+        and coalesce(missing_until, date '9999-12-31') = date '9999-12-31'
     group by all
 )
 select * exclude (seen_since, starts_on, changed_at, hosts, examples),

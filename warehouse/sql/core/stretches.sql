@@ -63,7 +63,7 @@ union all by name
 select distinct subject, track, own_owner, engine, build_id, day_number(ends_on) as left_on,
     heir.inventory as next_subject, heir.pool_key as next_track, heir.owner as next_owner,
     day_number(followed_on) as day
-from (select *, unnest(heirs) as heir from pieces);
+from (select *, unnest(heirs) as heir from pieces where heirs is not null);
 
 drop table pieces;
 drop table changed_pins;

@@ -21,11 +21,14 @@ select * exclude (inventory, ended_at, heirs), rowid as stay, host_of(name) as h
     coalesce(ending = 'missing' and awaited_until >= this_day(), false) as is_awaited,
     min(starts_on) over (partition by name, component) as first_day
 from raw.stays
-where inventory = this_inventory()
-    and name in (
+where rowid in (
+    select rowid from raw.stays
+    where inventory = this_inventory() and name in (
         select name from arriving
-        union select name from raw.stays where ends_on is null or (ending = 'missing' and awaited_until >= this_day())
+        union select name from raw.stays
+        where coalesce(ending, 'missing') = 'missing' and coalesce(awaited_until >= this_day(), true)
     )
+)
 qualify position = max(position) over (partition by name, component);
 
 -- A host has one owner, pool and creation time, whichever of its rows tells them.
