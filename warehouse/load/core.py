@@ -56,6 +56,7 @@ def rebuild_core(
     if not has_metrics:
         for script in sorted((SQL_FOLDER / "metrics").glob("*.sql")):
             database.run_script(f"metrics/{script.name}")
+    database.run_script("core/today.sql")
 
 
 def _source_row(source: Source, carriers_in_use: set[str], settings: Settings) -> Row:

@@ -14,7 +14,10 @@ _WITHOUT_LOOKS = {
     # The day of a look counts: it tells whether tags are fresh, and whether a breach is only presumed.
     "sources": "select source, data_through::date, "
     f"if(starts_with(source, '{INVENTORY}:'), attempted_at::date, null) as read_on "
-    "from raw.sources where data_through is not null",
+    "from raw.sources where data_through is not null "
+    # A pin that was never read shows why.
+    "union all select source || error, null, null from raw.sources semi join core.products using (source) "
+    "where data_through is null",
     # Hosts that have left can be millions. They change only along with others, or as they get heirs.
     "stays": "select hash(*columns(* exclude (observed_at)), observed_at::date), "
     "(select (count(*), count(followed_on)) from raw.stays) "

@@ -86,10 +86,19 @@ class Queries(Filters):
         return Listing(self.database, ExposureGroup, f"from {self._exposure_groups}")
 
     def actions(self) -> Listing[ActionRow]:
-        return Listing(self.database, ActionRow, f"from actions_of({literal(self._exposure_groups)})")
+        relation = "core.actions_today" if self._is_stored else f"actions_of({literal(self._exposure_groups)})"
+        return Listing(self.database, ActionRow, f"from {relation}")
+
+    @cached_property
+    def _is_stored(self) -> bool:
+        """Whether this is the scope whose answers the rebuild has kept."""
+        is_that_day = f"select 1 from core.days where built_on = {self.day} and coalesce(last_change <= built_on, true)"
+        return self.scope == Scope(self.scope.as_of) and bool(self.database.column(is_that_day))
 
     @cached_property
     def _exposure_groups(self) -> str:
+        if self._is_stored:
+            return "core.exposures_today"
         relation = f"exposure_groups_as_of({self.members}, {self.day}, {self.product_names})"
         return self.kept(self._select(ExposureGroup, relation, self.of_vulns, self.of_owners).query)
 
@@ -105,7 +114,7 @@ class Queries(Filters):
     @cached_property
     def _pin_groups(self) -> Listing[PinGroup]:
         scope = f"{self.members}, {self.day}, {self.product_names}, {self.owner_names}"
-        return self._select(PinGroup, f"pin_groups_as_of({scope})")
+        return self._select(PinGroup, "core.pins_today" if self._is_stored else f"pin_groups_as_of({scope})")
 
     def reviews(self) -> Listing[ReviewRow]:
         return self._select(ReviewRow, f"reviews_as_of({self.day})", self.of_vulns)

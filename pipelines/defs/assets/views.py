@@ -53,4 +53,5 @@ def tables_in(sql: str) -> frozenset[str]:
 def _bodies() -> dict[str, str]:
     scripts = [*SQL_FOLDER.glob("core/*.sql"), *SQL_FOLDER.glob("metrics/*.sql")]
     code = re.sub(r"(?m)^\s*--.*", "", "\n".join(script.read_text(encoding="utf-8") for script in scripts))
-    return dict(re.findall(r"(?ms)^create (?:or replace )?(?:macro|view) ([\w.]+)(.*?);$", code))
+    # The tables of `today.sql` are kept answers of views, and so are read through as well.
+    return dict(re.findall(r"(?ms)^create (?:or replace )?(?:macro|view|table(?= \S+_today)) ([\w.]+)(.*?);$", code))

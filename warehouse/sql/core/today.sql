@@ -1,0 +1,9 @@
+-- The unfiltered answers on the day of the rebuild. Every sync and most calls of `status` ask for just these.
+create table core.pins_today as
+select * replace (observed_at::date::timestamp as observed_at)
+from pin_groups_as_of('core.cohorts', getvariable('built_on'), null::varchar[], null::varchar[]);
+
+create table core.exposures_today as
+from exposure_groups_as_of('core.cohorts', getvariable('built_on'), null::varchar[]);
+
+create table core.actions_today as from actions_of('core.exposures_today');
