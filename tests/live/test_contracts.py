@@ -16,7 +16,7 @@ from connectors.http import NotFoundError
 from models.settings.watchlist import Extractor
 from models.versions.version import parse_tag
 from pipelines.doctor.questions import SAMPLE_SCORED_CVE
-from pipelines.sources.services import GITHUB_API, NVD_API, Endpoint, github_token
+from pipelines.sources.services import GITHUB_API, NVD_API, Endpoint, git_token
 
 pytestmark = pytest.mark.live
 
@@ -158,5 +158,5 @@ def test_git_gives_single_tags_and_files_without_their_history(settings, tmp_pat
         kinds = clone.run("cat-file", "--batch-all-objects", "--batch-check=%(objecttype)").split()
         return sorted(kinds), values_at(clone, version_file, [tag.commit])[tag.commit]
 
-    kinds, found = Clones(tmp_path, github_token()).with_tags(settings.engines["runc"].repo, read)
+    kinds, found = Clones(tmp_path, git_token(settings.sources)).with_tags(settings.engines["runc"].repo, read)
     assert (kinds, found) == (["commit", "tag"], [("VERSION", "1.1.12")])

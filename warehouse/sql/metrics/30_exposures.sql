@@ -85,14 +85,21 @@ owned as (
     from placed join core.terms using (subject, is_inventory)
     where inherited_from is null and valid_from <= day and day < valid_until
 ),
+-- No `asof join`: DuckDB takes the other side for a single row, and then compares each with each.
+periods as (
+    select *, lead(starts_on, 1, date '9999-12-31') over (partition by subject, track, flaw_id, owner order by starts_on)
+        as next_starts_on
+    from core.periods
+    where inherited_from is null
+),
 timed as (
     select owned.*, state, seen_on, due, sla_days, warn_days,
         days_on(day, periods.starts_on, days_over, is_ticking) as days_over,
         coalesce(not is_listed and missing_until > as_of and state = 'out_of_sight', false) as is_missing
     from owned
-    asof left join (from core.periods where inherited_from is null) as periods
+    left join periods
         on periods.subject = owned.subject and periods.track = owned.track and periods.flaw_id = owned.flaw_id
-        and periods.owner is not distinct from owned.owner and day >= periods.starts_on
+        and periods.owner is not distinct from owned.owner and day >= periods.starts_on and day < next_starts_on
 )
 select pin_id, timed.flaw_id, product, subject, is_inventory, own_owner, pool, place, places, day, label,
     is_listed or is_missing as open, days_exposed, exposed_since, if(open, null, exposed_until) as closed_on,
