@@ -43,15 +43,15 @@ class Replacements:
     heirs: dict[int, list[Part]] = field(default_factory=dict)
 
 
-def replacements(gone: Iterable[Batch], newcomers: Sequence[Batch], sizes: Mapping[Part, int]) -> Replacements:
-    """`newcomers` have not replaced a host yet. `sizes` has the hosts that each part has now."""
-    pairing = _Pairing(newcomers, sizes)
+def replacements(batches: Sequence[Batch], sizes: Mapping[Part, int]) -> Replacements:
+    """Takes the hosts that went, and the new ones that have replaced none yet. `sizes` has each part's hosts now."""
+    pairing, gone = _Pairing([each for each in batches if not each.went_at], sizes), (e for e in batches if e.went_at)
     # The latest first, so that an earlier scale-down does not use up the hosts of today's roll.
     ordered = sorted(gone, key=lambda each: (each.went_at, repr(each.part)), reverse=True)
-    departures = [(part, list(batches)) for (_, part), batches in groupby(ordered, attrgetter("went_at", "part"))]
+    departures = [(part, list(own)) for (_, part), own in groupby(ordered, attrgetter("went_at", "part"))]
     for step in (pairing.within_the_pool, pairing.elsewhere):
-        for part, batches in departures:
-            step(part, batches)
+        for part, own in departures:
+            step(part, own)
     return pairing.found
 
 

@@ -26,7 +26,7 @@ def outcome(gone, new, staying=()):
     sizes = Counter()
     for part, _, hosts, *_ in (*new, *staying):
         sizes[part] += hosts
-    found = replacements(went, came, sizes)
+    found = replacements(went + came, sizes)
     return [(found.paired[each.number], found.heirs.get(each.number, [])) for each in went]
 
 

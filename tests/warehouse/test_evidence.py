@@ -118,6 +118,22 @@ def test_what_is_found_on_a_node_has_its_owner_pool_and_age_and_stays_while_it_d
     assert actions(story, 62, "owner", "examples", "due") == [("bob", ["a", "a#2", "b"], on(57))]
 
 
+@pytest.mark.parametrize(("collected", "outcome"), [([], (0, 1)), (nodes("b", "1.0.1"), (1, 0))])
+def test_a_new_node_closes_what_was_found_on_the_old_one_only_once_it_is_looked_at(collected, outcome):
+    story = told([node("a"), *nodes("a")], 51)
+    story.export(52, [replace(node("b"), since=on(52))])
+    if collected:
+        story.export(53, collected, replace=False)
+    story.sync(60)
+    assert compliance(story, 60, "met", "removed") == {"ann": outcome}
+
+
+def test_a_host_of_which_nothing_is_known_replaces_none():
+    story = told(nodes("a", **GPU))
+    story.export(61, [Host("b", "unidentified", "unknown", **GPU)])
+    assert (said(story, 61), gate(story, 61)) == ([], 3)
+
+
 RENAMES = {
     "the same hosts": [(61, "fleet", nodes("a b", owner="ann", pool="new"))],
     "new hosts": [(61, "fleet", nodes("c d", "0.9.0", since=61, owner="ann", pool="new"))],

@@ -1,5 +1,6 @@
 """Stores users' inventories, with their history, and their measurements."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, fields
 from datetime import datetime, time, timedelta
@@ -91,28 +92,24 @@ def _find_replacements(database: Database, now: datetime) -> None:
     """Decided as the listings arrive, and stored, so that no later listing or setting changes how a host left."""
     database.set_variables(imported_at=now, spare_after=now - timedelta(OVERLAP_DAYS + 1))
     database.run_script("fleet/turnover.sql")
-    batches = [
-        Batch(part=Part(row.pop("inventory"), row.pop("pool_key"), row.pop("owner")), **row)
-        for row in database.rows("select * exclude (name, stays, place), count(*) as hosts from turnover group by all")
-    ]
-    if not (spare := sorted(each for each in batches if not each.went_at)):
+    batches: defaultdict[str, list[Batch]] = defaultdict(list)
+    for row in database.rows("select * exclude (name, stays, place), count(*) as hosts from turnover group by all"):
+        kind, part = row.pop("listed_by"), Part(*map(row.pop, Part._fields))
+        batches[kind].append(Batch(part=part, **row))
+    if not batches:
         return
-    sizes = database.rows(
-        "select inventory, pool_key, owner, count(distinct name) as hosts from raw.stays "
-        "where ends_on is null group by all"
-    )
-    found = replacements(
-        sorted(each for each in batches if each.went_at),
-        spare,
-        {Part(row["inventory"], row["pool_key"], row["owner"]): row["hosts"] for row in sizes},
-    )
     database.execute(
         "create or replace temp table pairs as select 0 as number, 0 as paired, heirs from raw.stays limit 0"
     )
-    heirs = {number: [part._asdict() for part in parts] for number, parts in found.heirs.items()}
-    database.insert(
-        "pairs", ({"number": n, "paired": found.paired[n], "heirs": heirs.get(n)} for n in {*+found.paired, *heirs})
+    count = (
+        "select inventory, pool_key, owner, count(distinct name) from raw.stays where ends_on is null and listed_by = ?"
     )
+    for kind, own in batches.items():
+        sizes = {Part(*part): hosts for *part, hosts in database.tuples(f"{count} group by all", kind)}
+        found = replacements(sorted(own), sizes)
+        heirs = {number: [part._asdict() for part in parts] for number, parts in found.heirs.items()}
+        paired = {*+found.paired, *heirs}
+        database.insert("pairs", ({"number": n, "paired": found.paired[n], "heirs": heirs.get(n)} for n in paired))
     database.run_script("fleet/replaced.sql")
 
 

@@ -143,7 +143,7 @@ select name, component, owner, pool, pool_key, outcome, stated, believed, not_be
     if(is_as_held, held.listed_by, listed_by) as listed_by,
     if(is_as_held, held.observed_at, greatest(observed_at, if(keeps_version, held.observed_at, null))) as observed_at,
     coalesce(hosts.is_among_nodes or hosts.was_node, false) as is_node,
-    hosts.host_since is null as is_spare,
+    hosts.host_since is null or (is_first_look and held.position is null) as is_spare,
     case
         when keeps_version then this_day()
         when believed is not null then believed
