@@ -87,7 +87,10 @@ def _log_published(workspace: Workspace, was_rebuilt: bool) -> None:
     if was_rebuilt:
         _LOG.info("Rebuilt and published %s", workspace.published)
     else:
-        _LOG.info("Skipped the rebuild, since nothing is new. Published %s with the sources' ages", workspace.published)
+        _LOG.info(
+            "Skipped the rebuild, since the last one is up to date. Published %s",
+            workspace.published,
+        )
 
 
 def fetch(
