@@ -121,7 +121,7 @@ def pins_in(path: str, text: str, subjects: Sequence[Subject]) -> list[Found]:
 
 
 def without_needless_hints(found: Sequence[Found], subjects: Sequence[Subject]) -> list[Found]:
-    """containerd's version only suggests runc's, which adds nothing where the same file pins runc."""
+    """Docker's version only suggests runc's, which adds nothing where the same file pins runc."""
     by_name = {subject.name: subject for subject in subjects}
     pinned = {
         (each.path, each.role, engine)
@@ -132,9 +132,9 @@ def without_needless_hints(found: Sequence[Found], subjects: Sequence[Subject]) 
     return [
         each
         for each in found
-        if not (
-            each.is_hint and all((each.path, each.role, engine) in pinned for engine in by_name[each.subject].engines)
-        )
+        if not each.is_hint
+        or by_name[each.subject].has_flaws
+        or any((each.path, each.role, engine) not in pinned for engine in by_name[each.subject].engines)
     ]
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 
@@ -59,6 +59,10 @@ class Subject:
     is_default: bool = False
     # False for a carrier whose version does not tell its engine's.
     has_releases: bool = True
+    # True for a carrier that is an engine too.
+    has_flaws: bool = False
+    # In plain letters: other projects whose names hold its own.
+    namesakes: tuple[str, ...] = ()
 
     @property
     def is_carrier(self) -> bool:
@@ -113,16 +117,23 @@ def subjects_of(
             )
     for name, engine in engines.items():
         repositories = (slug.partition("/")[2] for slug in engine.slugs)
-        as_carrier = subjects.get(name, Subject(name, (), frozenset()))
+        names = [name, *engine.binaries, *engine.other_names, *repositories]
+        packages = _lower([name, *engine.binaries, *engine.distro_packages, *engine.other_names])
+        if (found := subjects.get(name)) and found.has_releases:
+            # It is looked for as a carrier, since such names stand in many more places than their pins.
+            sought = _names([*names, *carriers[name].other_names], _NEAR_A_VERSION if found.is_default else b"")
+            subjects[name] = replace(found, names=sought, packages=packages | found.packages, has_flaws=True)
+            continue
         subjects[name] = Subject(
             name,
-            _names([name, *engine.binaries, *engine.other_names, *repositories]),
-            _lower([name, *engine.binaries, *engine.distro_packages, *engine.other_names, *as_carrier.packages]),
-            as_carrier.images,
+            _names(names),
+            packages,
+            found.images if found else (),
             is_library=engine.is_library,
             lineage=releases.get(name),
             abbreviations=_names(engine.abbreviations, rb"(?=[-_]?(?:ver|tag|rel))"),
             engines=frozenset([name]),
+            namesakes=tuple(map(plain, engine.namesakes)),
         )
     return list(subjects.values())
 

@@ -51,6 +51,7 @@ def build_catalogue(
             ),
             fresh_until=_fresh_until(batches[name], settings, today),
             spellings=engine.spellings,
+            program=next(iter(engine.binaries), None),
         )
         for name, engine in settings.engines.items()
     }

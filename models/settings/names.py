@@ -43,7 +43,7 @@ def is_package_of(package: str, name: str, engine: Engine) -> bool:
         return True
     while words and FLAVOUR.fullmatch(words[-1]):
         words.pop()
-    if not words or words[0].rstrip(digits) in _LANGUAGES:
+    if not words or words[0].rstrip(digits) in _LANGUAGES or "".join(words) in map(plain, engine.namesakes):
         return False
     # Debian adds a library's ABI number to its name.
     return any("".join(words[start:]).rstrip(digits) in known for start in range(len(words)))

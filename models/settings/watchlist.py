@@ -74,6 +74,8 @@ class Engine(Frozen):
     other_names: tuple[str, ...] = ()
     # How its own packages and images write a release. Any other suffix is a packager's, who may have backported.
     spellings: tuple[VersionPattern, ...] = ()
+    # Packages whose names end in one of its own, but that are something else.
+    namesakes: tuple[str, ...] = ()
     # How variables shorten its name, for `scan`.
     abbreviations: tuple[Name, ...] = ()
     is_library: bool = False

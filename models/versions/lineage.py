@@ -52,6 +52,8 @@ class Lineage:
     fresh_until: date = date.min
     # How the project's own packages and images write a release.
     spellings: tuple[str, ...] = ()
+    # The program that prints its version.
+    program: str | None = None
 
     def to_json(self) -> str:
         fields = {
@@ -66,6 +68,7 @@ class Lineage:
             "named_bounds": [str(bound) for bound in self.named_bounds],
             "fresh_until": self.fresh_until.isoformat(),
             "spellings": self.spellings,
+            "program": self.program,
         }
         return json.dumps(fields)
 
@@ -84,6 +87,7 @@ class Lineage:
             tuple(filter(None, map(parse_version, stored["named_bounds"]))),
             date.fromisoformat(stored["fresh_until"]),
             tuple(stored["spellings"]),
+            stored["program"],
         )
 
     @cached_property

@@ -176,7 +176,7 @@ EXPOSURES: Layout[Exposure] = [
 VULNS: Layout[VulnRow] = [
     FLAW,
     ENGINE,
-    Column("Class", words.flaw_class),
+    Column("Class", lambda row: words.flaw_class(row).removesuffix("_escalation"), wraps=True),
     Column("Severity", lambda row: row.severity),
     Column("Disclosed", lambda row: row.disclosed),
     Column("Patch days", lambda row: row.days_to_patch, is_number=True),

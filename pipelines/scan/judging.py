@@ -1,5 +1,6 @@
 """Gives each pin that was found its verdict, as `check` would."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -12,6 +13,7 @@ from models.flaws.components import Component
 from models.flaws.verdicts import EXPOSED
 from models.scan import ScanRow
 from models.settings.policy import Acceptance
+from models.versions.carriers import Build
 from models.versions.placement import Placement
 from models.versions.spelling import UNSURE, parse_spelling
 from models.versions.version import Version
@@ -36,12 +38,17 @@ def judge_all(queries: Queries, found: Sequence[Found], acceptances: Sequence[Ac
     checked = cache(checker.check)
     is_synced = cache(lambda engine: queries.engine(engine).is_synced)
     accepted = _accepted(queries, acceptances)
+    beside: defaultdict[tuple[str, ...], set[str]] = defaultdict(set)
+    for pin in found:
+        beside[_where(pin)].add(pin.subject)
     for pin in found:
         number = parse_spelling(pin.value).label
+        # An engine's pin stays for its own flaws, but its defaults give way to what is pinned beside it.
+        observed = frozenset(beside[_where(pin)] if checker.component(pin.subject).is_engine else ())
         if host := pin.host:
-            check = checked(pin.subject, pin.value, host.distro, seen_with=host.seen_with)
+            check = checked(pin.subject, pin.value, host.distro, observed, host.seen_with)
         else:
-            check = checked(pin.subject, "latest" if is_floating(pin.value) else pin.value)
+            check = checked(pin.subject, "latest" if is_floating(pin.value) else pin.value, None, observed)
         is_beyond = number is not None and not check.is_placed and _is_beyond(number, checker.component(pin.subject))
         for engine, placement in check.placements.items():
             rows = [row for row in check.rows if row.engine == engine]
@@ -53,13 +60,16 @@ def judge_all(queries: Queries, found: Sequence[Found], acceptances: Sequence[Ac
             verdicts = {row.verdict for row in rows if row.verdict in EXPOSED} | {
                 "unknown" if reason else "not_affected"
             }
+            # What only the node shows is no carrier's to upgrade.
+            build = Build(pin.subject, pin.value, seen_with=host.seen_with if host else None)
+            is_only_seen = checker.component(pin.subject).is_only_seen(build, engine)
             row = ScanRow(
                 path=pin.path,
                 line=pin.line,
                 engine=engine,
-                pinned=pin.value.removesuffix(UNSURE),
+                pinned=build.seen[engine] if is_only_seen else pin.value.removesuffix(UNSURE),
                 engine_version=str(placement.version) if placement.version else None,
-                carrier=pin.subject if pin.subject != engine else None,
+                carrier=pin.subject if pin.subject != engine and not is_only_seen else None,
                 role=pin.role,
                 verdict=next(each for each in WORST_FIRST if each in verdicts),
                 vulns=len(exposed),
@@ -72,6 +82,10 @@ def judge_all(queries: Queries, found: Sequence[Found], acceptances: Sequence[Ac
                 accepted=_names([row for row in rows if row.verdict in EXPOSED and row.vuln in accepted]),
             )
             yield Judged(row, exposed, unknown, check.data_doubts, number, is_beyond)
+
+
+def _where(pin: Found) -> tuple[str, ...]:
+    return pin.path, pin.role, pin.host.name if pin.host else ""
 
 
 def _names(flaws: Sequence[CheckRow]) -> str:

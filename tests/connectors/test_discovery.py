@@ -132,7 +132,12 @@ def in_role(subjects, path, text, role="shipped"):
         ("get.sh", "wget https://a.example/runc/$VERSION/runc.arm64", "1 runc $VERSION"),
         # A carrier whose engine is installed apart, unless the file pins that engine.
         ("get.sh", "CONTAINERD_VERSION=1.7.20", "1 containerd 1.7.20"),
-        ("get.sh", "CONTAINERD_VERSION=1.7.20\nRUNC_VERSION=1.2.6", "2 runc 1.2.6"),
+        ("get.sh", "DOCKER_VERSION=28.1.1\nRUNC_VERSION=1.2.6", "2 runc 1.2.6"),
+        # The node's runtimes and hooks.
+        ("get.sh", "CRIO_VERSION=v1.31.2", "1 cri-o v1.31.2"),
+        ("get.sh", "curl https://example.com/cri-o.amd64.v1.30.1.tar.gz", "1 cri-o v1.30.1"),
+        ("Dockerfile", "FROM nvcr.io/nvidia/k8s/container-toolkit:v1.17.5", "1 nvidia-container-toolkit v1.17.5"),
+        ("get.sh", "helm install gpu nvidia/gpu-operator --version=v24.6.1", "1 gpu-operator v24.6.1"),
         # Recipes and charts.
         ("pkg/Makefile", "PKG_NAME:=crun\nPKG_RELEASE:=3\nPKG_VERSION:=1.17", "3 crun 1.17"),
         ("port/Makefile", "PORTNAME=\trunc\nDISTVERSION=\t1.2.6", "2 runc 1.2.6"),
@@ -291,6 +296,7 @@ def test_another_file_sets_a_variable_unless_its_name_is_generic(subjects, tmp_p
         ("Dockerfile", "# syntax=docker/dockerfile:1.4\nFROM docker.io/library/alpine:3.19.1", None),
         ("job.yml", "DOCKER_HOST: tcp://docker:2375\nDOCKER_TAG: 22.04.1\nkind: Job\nversion: 1.2.3", None),
         ("run.sh", "chown docker:$GID x\npip install docker==7.1.0\npodman run --runtime crun golang:1.21", None),
+        ("run.sh", "apt install amd-container-toolkit=1.1.0", None),
         ("run.sh", "helm install kata ./another --version 3.2.0 -n kata", None),
         ("a.j2", "{% if kata_version is version('3.2.0', '>=') %}", None),
         ("versions.env", "CH_VERSION=24.8.4.13\nFC_VERSION=latest\nARCH_VERSION=v45.0", None),

@@ -66,6 +66,21 @@ def test_a_node_is_a_carrier_s_only_if_it_runs_that_carrier_s_engine(read, given
     assert {host.engine: host.version for host in read(listed(given))} == expected
 
 
+@pytest.mark.parametrize(
+    ("given", "seen"),
+    [
+        (node(kubelet="v1.34.1", containerRuntimeVersion="cri-o://1.33.0"), "cri-o=1.33.0"),
+        (node(kubelet="v1.34.1", containerRuntimeVersion="docker://28.1.1"), None),
+        (node(labels={"nvidia.com/gpu.present": "false"}), "containerd=2.1.4-k3s2"),
+        (node(labels={"nvidia.com/gpu.present": "true"}), "containerd=2.1.4-k3s2 nvidia-container-toolkit=unknown"),
+        (node() | {"status": {"capacity": {"nvidia.com/gpu": "8"}}}, "nvidia-container-toolkit=unknown"),
+        (node() | {"status": {"capacity": {"nvidia.com/gpu": "0"}}}, None),
+    ],
+)
+def test_a_node_shows_its_runtime_and_its_gpu(read, given, seen):
+    assert [host.seen_with for host in read(listed(given))] == [seen]
+
+
 def test_windows_nodes_are_named_and_not_judged(read):
     hosts = read(listed(node(), node("win-1", operatingSystem="windows")))
     assert [host.name for host in hosts] == ["n1"]

@@ -139,6 +139,10 @@ def runc_in(path, main_module=None):
         (package("alpm", "gvisor-bin"), "gvisor"),
         (package("deb", "libkrun1"), "libkrun"),
         (package("bitnami", "runc"), "runc"),
+        (package("deb", "containerd.io"), "containerd"),
+        (package("rpm", "cri-o"), "cri-o"),
+        (package("deb", "nvidia-container-toolkit-base"), "nvidia-container-toolkit"),
+        (package("rpm", "kata-containers"), "kata"),
     ],
 )
 def test_an_engine_under_another_name_is_found(tmp_path, component, engine):
@@ -154,6 +158,9 @@ def test_an_engine_under_another_name_is_found(tmp_path, component, engine):
         package("rpm", "python3-firecracker"),
         package("rpm", "gvisor-tap-vsock"),
         package("deb", "firecracker-containerd"),
+        package("deb", "amd-container-toolkit"),
+        runc_in("/usr/bin/trivy", "github.com/aquasecurity/trivy")
+        | {"name": "github.com/containerd/containerd", "purl": "pkg:golang/github.com/containerd/containerd@v1.7.20"},
         package("golang", "github.com/k3s-io/k3s"),
         package("npm", "libkrun"),
         {"type": "container", "name": "ci-runc", "version": "2.0"},

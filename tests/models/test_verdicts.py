@@ -88,6 +88,16 @@ def test_an_open_range_takes_another_source_s_start_unless_the_flaw_may_be_older
     assert verdicts("1.0.0 1.1.0-rc.1 1.1.3 1.2.4", records) == expected
 
 
+def test_a_line_that_a_record_leaves_out_between_two_affected_lines_is_in_doubt():
+    records = typed(">= 1.1.0, < 1.1.4, >= 1.3.0, < 1.3.2", "1.1.4, 1.3.2")
+    assert verdicts("1.0.9 1.1.5 1.2.7 1.3.2 1.4.0", records) == [NO, NO, "possibly_affected", NO, NO]
+
+
+def test_a_pre_release_of_the_first_affected_version_is_in_doubt():
+    assert verdicts("1.0.9 1.1.0-rc.1", typed("= 1.1.0", "1.1.1")) == [NO, "possibly_affected"]
+    assert verdicts("1.1.0-rc.1", typed(">= 1.1.0-rc.2, < 1.1.1", "1.1.1")) == [NO]
+
+
 def test_a_correction_outranks_the_records_and_an_override_outranks_it():
     records, corrected = [OPEN_IN_NVD, go_range("1.2.0", "1.2.5")], {CVE: ">= 1.0.1, < 1.2.5"}
     assert verdicts("1.0.0 1.0.1", records, corrected_ranges=corrected) == [NO, YES]

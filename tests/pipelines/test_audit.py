@@ -7,6 +7,7 @@ import pytest
 from connectors.inventory.this_host import find_installations
 from pipelines.home.settings import load_settings
 from tests.support.home import picked
+from tests.support.nodes import PRINTED, VERSIONS
 
 
 @pytest.fixture
@@ -51,6 +52,13 @@ def test_what_cannot_be_asked_is_unknown(shipped, install, program, options, sai
     assert said in shipped.run("audit", "--engine", "runc", status=3).said
     rows = shipped.rows("audit", "--engine", "runc", status=3)
     assert {picked(row, "version", "verdict") for row in rows} == {("unknown", "unknown")}
+
+
+def test_the_node_s_components_are_judged(shipped, install):
+    for program, printed in PRINTED.items():
+        install(program, printed)
+    rows = shipped.rows("audit", status=1)
+    assert {picked(row, "engine", "version") for row in rows if row["verdict"] == "affected"} >= VERSIONS.items()
 
 
 def test_an_exact_carrier_is_judged_beside_the_engine(shipped, install):

@@ -157,7 +157,8 @@ MESON = "project(\n  'bubblewrap',\n  'c',\n  version : '0.11.0',\n  meson_versi
 def test_the_definitions_of_carriers_that_are_too_large_to_mirror(home, tmp_path, carrier, tag, files, version):
     release(repo := Repo(tmp_path / carrier), tag, files)
     read_carriers(home, f'[carriers.{carrier}]\nrepo = "{repo.url}"\n')
-    assert picked(home.row("carriers", "--carrier", carrier), "release", "engine_version") == (tag, version)
+    row = home.row("carriers", "--carrier", carrier, "--engine", "runc" if carrier == "k3s" else "bubblewrap")
+    assert picked(row, "release", "engine_version") == (tag, version)
 
 
 def test_a_vendor_with_no_release_since_the_fix_is_open_in_adoption_as_it_is_late_in_the_advice(carried):
@@ -182,7 +183,7 @@ def test_a_vendor_with_no_release_since_the_fix_is_open_in_adoption_as_it_is_lat
 )
 def test_a_node_has_the_bundled_runc_only_with_the_bundled_containerd(home, given, version):
     home.run("import", "inventory", home.write("nodes.json", listed(given)))
-    assert home.row("pins", "--product", "nodes")["version"] == version
+    assert home.row("pins", "--product", "nodes", "--engine", "runc")["version"] == version
 
 
 def test_a_release_that_patches_its_copy_is_in_doubt_unless_it_names_the_flaw(home, tmp_path):
@@ -224,7 +225,7 @@ def test_a_snapshot_without_containerd_clears_no_node_and_gives_way_to_one_that_
 
     def version():
         home.run("import", "inventory", home.write("nodes.json", listed(node())))
-        return home.row("pins", "--product", "nodes")["version"]
+        return home.row("pins", "--product", "nodes", "--engine", "runc")["version"]
 
     with monkeypatch.context() as patch:
         patch.setattr(snapshot, "SHIPPED", home.write("older.jsonl", "\n".join(lines)))

@@ -11,6 +11,7 @@ from connectors.formats.dates import parse_moment
 from connectors.inventory.collector import collector_script
 from pipelines.home.settings import load_settings
 from tests.support.home import picked
+from tests.support.nodes import PRINTED, VERSIONS
 
 SETTINGS = load_settings(None)
 SCRIPT = collector_script(SETTINGS.engines, SETTINGS.carriers)
@@ -58,6 +59,12 @@ class FakeHost:
 @pytest.fixture
 def host(tmp_path):
     return FakeHost(tmp_path)
+
+
+def test_the_node_s_components_are_asked_in_their_own_ways(host):
+    for path, printed in PRINTED.items():
+        host.install(f"usr/bin/{path}", printed)
+    assert {row[1]: row[2] for row in host.rows()} == VERSIONS
 
 
 @pytest.mark.parametrize(

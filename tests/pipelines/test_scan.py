@@ -282,8 +282,11 @@ def test_a_node_whose_containerd_is_not_its_distributions_is_unknown(repo, scan)
     info = {"kubeletVersion": "v1.33.5+k0s", "containerRuntimeVersion": "containerd://1.6.20"}
     node = {"apiVersion": "v1", "kind": "Node", "metadata": {"name": "a"}, "status": {"nodeInfo": info}}
     repo.commit({"nodes.json": json.dumps({"apiVersion": "v1", "kind": "List", "items": [node]})})
-    (row,) = json.loads(scan("--format", "json", status=3).out)
-    assert picked(row, "carrier", "verdict") == ("k0s", "unknown")
+    rows = json.loads(scan("--format", "json", status=1).out)
+    assert {picked(row, "carrier", "engine", "verdict") for row in rows} == {
+        ("k0s", "runc", "unknown"),
+        (None, "containerd", "affected"),
+    }
 
 
 def test_a_workbook_is_read_if_it_names_an_engine(repo, scan):

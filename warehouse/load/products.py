@@ -1,5 +1,6 @@
 """Each engine of each product, as the settings declare it or as discovery found it."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from models.errors import without_credentials
@@ -42,10 +43,16 @@ def _declared(product: Product, sources: Mapping[str | None, Source], settings: 
 
 
 def _discovered(held: Batch, settings: Settings) -> Iterator[Row]:
-    found = {change.subject for change in held.pin_changes}
-    subjects = [name for name in settings.engines | settings.carriers if name in found]
+    places: defaultdict[str | None, set[str]] = defaultdict(set)
+    for change in held.pin_changes:
+        places[change.subject].add(change.place)
+    subjects = [name for name in settings.engines | settings.carriers if name in places]
     for subject in subjects:
-        yield from (row | {"subject": subject} for row in _engines_of(subject, settings))
+        for row in _engines_of(subject, settings):
+            # An engine's default for another gives way where its files pin that one too.
+            is_default = row["carrier"] and settings.carriers[subject].routes[row["engine"]].certainty == "default"
+            if not (is_default and subject in settings.engines and places[subject] <= places[row["engine"]]):
+                yield row | {"subject": subject}
     if held.unread_files or not subjects:
         yield {"engine": ANY_ENGINE, "carrier": None, "names_carrier": False, "unseen": _why_unseen(held)}
 

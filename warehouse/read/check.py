@@ -80,7 +80,8 @@ class Checker:
         component = self.component(carrier.carrier if carrier else queries.engine(name).engine)
         build = Build(component.name, version.strip(), distro, seen_with=seen_with)
         placements, rows, doubts, data_doubts, notes = {}, [], [], [], list[str]()
-        for engine in (each for each in component.engines if not (each in observed and component.is_default(each))):
+        engines = dict.fromkeys([*component.engines, *(name for name in build.seen if self.component(name).is_engine)])
+        for engine in (each for each in engines if not (each in observed and component.is_default(each))):
             if component.history.lacks(build, engine):
                 continue
             found = assess(self.component(engine), build)
@@ -96,7 +97,7 @@ class Checker:
         data_doubts += [
             f"{each} is not known as a flaw of {component.name}." for each in queries.vuln_names if each not in judged
         ]
-        defaults = tuple(filter(component.is_default, component.engines))
+        defaults = tuple(each for each in component.engines if component.is_default(each) and each not in build.seen)
         return Check(component.name, build.version, placements, rows, doubts, data_doubts, tuple(notes), defaults)
 
     def _read_component(self, name: str) -> Component:

@@ -3,6 +3,7 @@
 import re
 
 from connectors.discovery.sites import Site, words_of
+from models.settings.names import plain
 
 VERSION_WORDS = frozenset(
     words_of("version versions ver tag tags ref release releases rev revision commit branch channel")
@@ -32,7 +33,7 @@ _SERIES = re.compile(r"^_?[vV][0-9]+(?:_[0-9]+)?")
 
 
 def is_other_project(site: Site) -> bool:
-    return bool(_LANGUAGES.fullmatch(site.prefix.lstrip("-")))
+    return bool(_LANGUAGES.fullmatch(site.prefix.lstrip("-"))) or plain(site.token).startswith(site.subject.namesakes)
 
 
 def is_bare(site: Site) -> bool:
