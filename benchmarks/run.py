@@ -20,6 +20,7 @@ from harness import PINLAG, Bench, cost_of, report
 from history import history
 from many_flaws import many_flaws
 from no_network import no_network
+from nodes import nodes
 from nothing_new import nothing_new
 
 from models.classification import classify, preconditions
@@ -67,17 +68,6 @@ def hosts(bench: Bench) -> None:
     report("100,000 hosts, memory", large.megabytes, 1000, "MB")
     listing = cost_of(bench.pinlag(home, "exposures", "--format", "json"))
     report("100,000 hosts, every row as JSON, memory", listing.megabytes, 1000, "MB", f"{listing.seconds:.1f} s")
-
-
-def nodes(bench: Bench) -> None:
-    with (path := bench.folder / "nodes.json").open("w") as file:
-        file.write('{"apiVersion": "v1", "items": [')
-        for number in range(5_000):
-            file.write(("," if number else "") + json.dumps(node_record(number), indent=4))
-        file.write('], "kind": "List"}')
-    cost = cost_of(bench.pinlag(bench.copy_of("base", "nodes"), "import", "inventory", path))
-    report("5,000 Kubernetes nodes, time", cost.seconds, 15, "s", f"{path.stat().st_size / 1e6:.0f} MB of JSON")
-    report("5,000 Kubernetes nodes, memory", cost.megabytes, 500, "MB")
 
 
 def advisories(bench: Bench) -> None:
@@ -159,22 +149,6 @@ def cve_record(number: int) -> dict:
     }
     meta = {"cveId": f"CVE-2025-{number + 900_000}", "state": "PUBLISHED", "datePublished": "2025-01-01T00:00:00Z"}
     return {"dataType": "CVE_RECORD", "cveMetadata": meta, "containers": {"cna": container, "adp": [container] * 2}}
-
-
-def node_record(number: int) -> dict:
-    """The size and shape of a real node, most of which is its list of images."""
-    labels = {f"example.org/label-{n}": "value" for n in range(25)} | {"nodepool": f"pool-{number % 40}"}
-    images = [
-        {"names": [f"example.org/app-{n}@sha256:{number:064x}", f"example.org/app-{n}:v1.{n}.0"], "sizeBytes": 10**8}
-        for n in range(60)
-    ]
-    times = dict.fromkeys(("lastHeartbeatTime", "lastTransitionTime"), "2025-10-01T00:00:00Z")
-    conditions = [times | {"message": "kubelet is posting ready status", "status": "True", "type": "Ready"}] * 5
-    kubelet = f"v1.{31 + number % 3}.{1 + number % 5}+rke2r1"
-    info = {"containerRuntimeVersion": "containerd://2.1.4-k3s2", "kubeletVersion": kubelet, "osImage": "Debian"}
-    metadata = {"creationTimestamp": "2025-10-01T00:00:00Z", "labels": labels, "name": f"node-{number}"}
-    status = {"conditions": conditions, "images": images, "nodeInfo": info}
-    return {"apiVersion": "v1", "kind": "Node", "metadata": metadata, "status": status}
 
 
 def main() -> None:
