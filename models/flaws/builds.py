@@ -29,7 +29,7 @@ def judge(
         judgement = _by_own_history(placement.proof, affected) or judgement
     remarks: list[str | None] = [placement.note]
     if placement.kind == "patched":
-        if answer := ask_distro(parse_spelling(pinned).bare, distro, affected.distro):
+        if affected.distro and (answer := ask_distro(parse_spelling(pinned).bare, distro, affected.distro)):
             return _with_distro_answer(judgement, answer, affected, lineage)
         if judgement.verdict == "affected":
             judgement = judgement._replace(verdict="possibly_affected")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 DEB_DISTROS = ("Debian", "Ubuntu")
 RHEL_DISTROS = ("Red Hat", "AlmaLinux", "Rocky Linux")
@@ -78,6 +79,7 @@ class DistroClaim:
         return f"{self.release} {self.stream}".strip()
 
 
+@lru_cache(maxsize=4096)
 def release_name(text: str) -> str | None:
     """`Debian:12`, `Red Hat:9` or `SUSE:15.5`, from any usual spelling. None if it names no known distro's release."""
     words = re.sub(r"[\s_:/-]+", " ", text.lower())

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from models.versions.version import NUMBERS, PREFIX, PSEUDO, STAGE, Version, is_commit, parse_version
 
@@ -57,6 +58,7 @@ class Spelling:
     bare: str = ""
 
 
+@lru_cache(maxsize=4096)
 def parse_spelling(text: str) -> Spelling:
     """Read a pinned value: a version, a commit, both, a package's version, or the first line of `--version`."""
     text = text.strip().partition("\n")[0].strip().lower().removeprefix("refs/tags/")
