@@ -66,7 +66,7 @@ def assess(engine: Component, build: Build, basis: Basis | None = None, via: Bui
     # What was patched in place on a node image is still replaced with the image.
     is_replaced = outer.history.replaces(engine.name) or not outer.is_only_seen(outermost, engine.name)
     releases = outer.history.releases_of(outermost) if is_replaced and not basis else []
-    release = releases[0].version if releases else None
+    release = outer.history.position_of(outermost) if is_replaced and not basis else None
     found = found._replace(findings=list(_advised(found, distro, outermost, release)))
     if outer is engine:
         return found

@@ -183,6 +183,10 @@ class CarrierHistory:
         """Each release, with the name of its line."""
         return ((".".join(map(str, release.version.line(parts))), release) for release in self.releases)
 
+    def position_of(self, build: Build) -> Version | None:
+        """Where it stands among the releases. An upgrade is above that."""
+        return next((release.version for release in self.releases_of(build)), None)
+
     def track_of(self, build: Build) -> Track:
         return None
 

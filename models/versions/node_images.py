@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from datetime import date
 from functools import cache, cached_property
 from itertools import groupby
@@ -92,14 +92,16 @@ def _aks_words(name: str) -> frozenset[str]:
     return frozenset(re.findall(word, name.lower())) - {"aks", "edgezone", "containerd", "gen1", "v2"}
 
 
-def _wanted_of_aks(text: str, _: Mapping[str, str]) -> _Wanted | None:
+def _wanted_of_aks(text: str) -> _Wanted | None:
     if not (found := re.fullmatch(r"(?:(.+?)-)?v?(20[0-9]{4}\.[0-9]{2}\.[0-9]+)(-.+)?", text)):
         return None
     name, release, patch = found.groups()
     return _Wanted(release, lambda variant: not name or _aks_words(variant) == _aks_words(name), is_patched=bool(patch))
 
 
-_WANTED = {"eks": _wanted_of_eks, "aks": _wanted_of_aks}
+def _wanted(vendor: Vendor, build: Build) -> _Wanted | None:
+    text = build.version.strip().lower()[:200]
+    return _wanted_of_eks(text, build.seen) if vendor == "eks" else _wanted_of_aks(text)
 
 
 class _Fit(NamedTuple):
@@ -107,6 +109,10 @@ class _Fit(NamedTuple):
     track: Track
     # Why there is no release, or why the releases are only a lower bound.
     doubt: str | None = None
+
+
+def _version(release: str) -> Version:
+    return Version((*upstream_numbers(release), 0, 0, 0)[:4], text=release)
 
 
 def _has_kubelet(image: NodeImage, wanted: str | None) -> bool:
@@ -176,19 +182,19 @@ class ImageHistory(CarrierHistory):
                     if build not in ships.setdefault(build.component, []):
                         ships[build.component].append(build)
             told = {child: builds for child, builds in ships.items() if child not in untold}
-            version = Version((*upstream_numbers(name), 0, 0, 0)[:4], text=name)
-            releases.append(CarrierRelease(version, image.released_on, told, self.children.keys() - {*ships, *untold}))
+            lacks = self.children.keys() - {*ships, *untold}
+            releases.append(CarrierRelease(_version(name), image.released_on, told, lacks))
         return releases
 
     def _offered(self) -> Iterator[NodeImage]:
         return (each for each in self.images if not (each.is_withdrawn or each.problem))
 
+    def _on(self, track: Track) -> Iterator[NodeImage]:
+        variants, line = track or (self._variants, None)
+        return (each for each in self._offered() if not variants.isdisjoint(each.variants) and _has_kubelet(each, line))
+
     def releases_on(self, track: Track) -> list[CarrierRelease]:
-        variants, kubernetes = track or (self._variants, None)
-        offered = self._offered()
-        return self._as_releases(
-            each for each in offered if not variants.isdisjoint(each.variants) and _has_kubelet(each, kubernetes)
-        )
+        return self._as_releases(self._on(track))
 
     def lines(self, parts: int) -> Iterator[tuple[str, CarrierRelease]]:
         """One for each distro, since a vendor fixes each in its own time."""
@@ -201,8 +207,9 @@ class ImageHistory(CarrierHistory):
         return cache(self._fit)
 
     def _fit(self, spelled: str, seen_with: str | None) -> _Fit:
-        seen = Build(self.vendor, spelled, seen_with=seen_with).seen
-        if not (wanted := _WANTED[self.vendor](spelled.strip().lower()[:200], seen)):
+        build = Build(self.vendor, spelled, seen_with=seen_with)
+        seen = build.seen
+        if not (wanted := _wanted(self.vendor, build)):
             return _Fit([], None)
         variants = frozenset(filter(wanted.is_variant, self._variants))
         track = (variants, wanted.kubelet and ".".join(wanted.kubelet.split(".")[:2]))
@@ -221,8 +228,13 @@ class ImageHistory(CarrierHistory):
         if not images:
             return _Fit([], track)
         if exact := [each for each in images if not _contradiction(each, seen)]:
-            if not wanted.release and (earlier := self._unread_before(exact[0])):
-                return _Fit([], track, f"it may be {earlier.name}, whose note cannot be read ({earlier.problem})")
+            if not wanted.release and (unread := self._unread_before(exact[0])):
+                # What that release holds lies between what its neighbours do, so the one before stands in for it.
+                earlier = (each for each in self._on(track) if each.released_on < unread.released_on)
+                *_, before = [[], *(list(group) for _, group in groupby(earlier, key=lambda each: each.release))]
+                if not before:
+                    return _Fit([], track, f"it may be {unread.name}, whose note cannot be read ({unread.problem})")
+                exact = [*(replace(each, release=unread.release) for each in before), *exact]
             return _Fit(self._as_releases(exact), track, "it was patched in place" if wanted.is_patched else None)
         releases = self._as_releases(each for each in images if not _is_ahead_of_node(each, seen))
         return _Fit(releases, track, _contradiction(images[-1], seen))
@@ -238,6 +250,13 @@ class ImageHistory(CarrierHistory):
 
     def releases_of(self, build: Build) -> list[CarrierRelease]:
         return self._fits(build.version, build.seen_with).releases
+
+    def position_of(self, build: Build) -> Version | None:
+        """An image that was not read still has its name, or the day on which its system was built."""
+        wanted = _wanted(self.vendor, build)
+        name = wanted and (wanted.release or (wanted.os_build or "")[-8:])
+        has_track = name and any(self._on(self.track_of(build)))
+        return super().position_of(build) or (_version(name) if name and has_track else None)
 
     def track_of(self, build: Build) -> Track:
         return self._fits(build.version, build.seen_with).track

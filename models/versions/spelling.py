@@ -30,7 +30,10 @@ _DESCRIBED = re.compile(r"(?P<label>.+)-(?P<distance>[0-9]+)-g(?P<commit>[0-9a-f
 # gnulib's git-version-gen, as crun uses it: 1.18.2.0.0.0.6-8399 is 6 commits after 1.18.2.
 _COUNTED = re.compile(r"(?P<label>[0-9]+(?:\.[0-9]+){1,2}?)\.0\.0\.0\.[0-9]+-[0-9a-f]{4,40}(?P<revision>[-+~].+)?")
 _LABELLED_BUILD = re.compile(r"(?P<label>.+?)[-_+@]g?(?P<commit>(?![0-9]{8}$)[0-9a-f]{7,40})")
-_PACKAGED = re.compile(rf"(?:[0-9]+:)?(?:0\.0~)?(?P<label>{PREFIX}{NUMBERS}{STAGE})(?P<suffix>[-+~_^][\w.+~^-]+)?")
+# Azure Linux counts its own sources after a dot: 3.19.1.kata2-2.azl3, 3.2.0.azl2-6.cm2
+_PACKAGED = re.compile(
+    rf"(?:[0-9]+:)?(?:0\.0~)?(?P<label>{PREFIX}{NUMBERS}{STAGE})(?P<suffix>(?:[-+~_^]|\.kata|\.azl)[\w.+~^-]+)?"
+)
 # RPM keeps a release candidate in the revision: 1.0.0-69.rc10.el7
 _RPM_CANDIDATE = re.compile(r"-(?:[0-9]+\.)+(rc|alpha|beta)\.?([0-9]{1,6})(?![0-9])")
 # A revision that names a commit or its date: 1.0.0-7.git6394544.fc26, 1.0.0-2.20170101git6394544, 1.0.0-3.6394544git

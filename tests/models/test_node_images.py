@@ -92,6 +92,9 @@ def test_what_fits_no_image_is_unknown(build):
 def test_a_node_that_may_run_an_unread_release_is_not_cleared_by_the_next():
     images = [NodeImage("v20250620", date(2025, 6, 20), problem="it lists no runc")]
     assert judged(node("20250615"), *images, image("v20250701", "1.0.1", os_build="20250615"))[0] == "unknown"
+    between = [image("v20250101", "1.0.0"), *images]
+    for later, verdict in (("1.0.0", "affected"), ("1.0.1", "possibly_affected")):
+        assert judged(node("20250615"), *between, image("v20250701", later, os_build="20250615"))[0] == verdict
     assert judged(node("20250701"), *images, FIXED)[0] == "not_affected"
     assert "v20250620 cannot be read (it lists no runc)" in history(*images).why_unread(Build("eks", "v20250620"), "")
 
@@ -104,6 +107,10 @@ def test_the_advice_is_an_image_that_the_pool_can_have():
     ]
     later = image("v20250701", "1.0.1", kubelet="1.33.6")
     assert judged(node("20250101"), image("v20250101", "1.0.0"), *others, later) == ("affected", "v20250701")
+
+
+def test_what_a_node_shows_is_closed_by_an_image_though_its_own_is_unread():
+    assert judged(node("20250301", vmm="1.0.0"), FIXED) == ("affected", "v20250701")
 
 
 def test_a_gpu_image_whose_note_lacks_the_toolkit_still_holds_one():

@@ -16,12 +16,14 @@ def eks(pool, system, kubelet, kernel, containerd, labels=None):
 
 
 def test_one_list_of_nodes_gives_each_pool_one_roll(home):
-    june = ("Amazon Linux 2023.7.20250609", "v1.31.7-eks-1", "6.1.140-154.222.amzn2023.x86_64", "containerd://1.7.27")
+    june = ("Amazon Linux 2023.7.20250623", "v1.29.15-eks-1", "6.1.141-155.222.amzn2023.x86_64", "containerd://1.7.27")
     label = {"kubernetes.azure.com/node-image-version": "AKSUbuntu-2204gen2containerd-202506.03.0", "agentpool": "aks"}
+    kata = {"kubernetes.azure.com/node-image-version": "AKSAzureLinux-V3katagen2-202601.27.0"}
     nodes = [
         eks("gpu", *june, {"nvidia.com/gpu.present": "true"}),
         eks("web", *june),
         eks("fargate", *june, {"eks.amazonaws.com/compute-type": "fargate"}),
+        node("kata", "v1.32.7", labels=kata, containerRuntimeVersion="containerd://2.0.0"),
         node("aks", "v1.32.7", labels=label, kernelVersion="5.15.0-1090-azure", containerRuntimeVersion=f"{june[3]}-1"),
     ]
     home.run("import", "inventory", home.write("cluster.json", listed(*nodes)))
@@ -32,11 +34,13 @@ def test_one_list_of_nodes_gives_each_pool_one_roll(home):
         ("gpu", "eks", TOOLKIT, "1.17.8"),
         ("aks", "aks", "runc", "1.2.6"),
         ("aks", "aks", "containerd", "1.7.27"),
+        *(("kata", "aks", *each) for each in [("runc", "1.3.3"), ("kata", "3.19.1"), ("cloud-hypervisor", "41.0")]),
+        ("kata", "aks", "containerd", "2.0.0"),
         ("fargate", "kubernetes", "runc", None),
         ("fargate", "kubernetes", "containerd", "1.7.27"),
     }
     rolls = {row["pool"]: row for row in home.rows("actions", *scope) if row["carrier_upgrade_to"]}
-    assert picked(rolls["web"], "carrier_version", "engines", "is_image") == ("v20250620", ["runc", "containerd"], True)
+    assert picked(rolls["web"], "carrier_version", "engines", "is_image") == ("v20250704", ["runc", "containerd"], True)
     assert rolls["aks"]["carrier_upgrade_to"] == "202511.07.0"
     lines = {picked(row, "name", "line"): row["release"] for row in home.rows("adoption", "--vuln", "CVE-2025-31133")}
     assert (lines["eks", "amazonlinux:2023"], lines["aks", "ubuntu:24.04"]) == ("v20251108", "202511.07.0")

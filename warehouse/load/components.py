@@ -76,6 +76,8 @@ def load_carriers(database: Database, components: Mapping[str, Component], setti
 
 
 def _cargo_row(cargo: _Cargo, cargo_id: int, components: Mapping[str, Component]) -> Row:
+    # An image's build may hold a backport, which would count against its vendor if doubt were exposure.
+    exposed = ("affected",) if any(build.shipped_on for builds in cargo for build in builds) else EXPOSED
     verdicts = {
         flaw.flaw_id: judgement.verdict
         for builds in cargo
@@ -85,7 +87,7 @@ def _cargo_row(cargo: _Cargo, cargo_id: int, components: Mapping[str, Component]
     return {
         "cargo_id": cargo_id,
         "clear_of": [flaw_id for flaw_id, verdict in verdicts.items() if verdict == "not_affected"],
-        "exposed_to": [flaw_id for flaw_id, verdict in verdicts.items() if verdict in EXPOSED],
+        "exposed_to": [flaw_id for flaw_id, verdict in verdicts.items() if verdict in exposed],
     }
 
 

@@ -1,6 +1,13 @@
 create or replace macro severity_rank(severity) as
 list_position(['critical', 'high', 'medium', 'low'], coalesce(severity, 'high'));
 
+create or replace macro has_images(name) as
+coalesce(list_contains((select list(carriers.carrier) from core.carriers where carriers.has_images), name), false);
+
+-- Whether the action is the same whichever engine has the flaw. Nobody upgrades an engine inside a node image.
+create or replace macro is_the_carriers(name, upgrade, is_waiting) as
+upgrade is not null or (is_waiting and has_images(name));
+
 -- The open exposures, most urgent first, with an owner's hosts in a pool grouped by version.
 -- `only_names` lists products, hosts and inventories, or is null for all.
 create or replace macro exposure_groups_as_of(members, as_of, only_names) as table
@@ -63,9 +70,10 @@ select grouped.* exclude (flaw_id), engine, needs_review, vuln, identity, class,
     -- What one upgrade closes has one id. Whoever runs a carrier upgrades that, or waits for it.
     case when sla <> 'accepted' and verdict <> 'unknown' then
         dense_rank() over (
-            order by subject, is_inventory, inherited_from, owner, pool, if(carrier_upgrade_to is null, engine, null),
+            order by subject, is_inventory, inherited_from, owner, pool,
+                if(is_the_carriers(grouped.carrier, carrier_upgrade_to, waiting_for_carrier), null, engine),
                 build, carrier, carrier_version, carrier_upgrade_to, waiting_for_carrier,
-                if(carrier_upgrade_to is null, upgrade_to, null)
+                if(is_the_carriers(grouped.carrier, carrier_upgrade_to, waiting_for_carrier), null, upgrade_to)
         )
     end as action_id
 from grouped
@@ -98,7 +106,7 @@ actions as (
         min(engine_version) filter (is_named) as engine_version, waiting_for_carrier,
         bool_or(upgrade_is_untagged) filter (is_named) as upgrade_is_untagged, action_id,
         list(distinct engine order by engine desc) as engines,
-        coalesce(carrier in (select carrier from core.carriers where has_images), false) as is_image,
+        has_images(ranked.carrier) as is_image,
         min(severity_rank(severity)) as worst_severity
     from ranked
     group by action_id, subject, is_inventory, inherited_from, owner, pool, build, carrier, carrier_version,
