@@ -40,7 +40,8 @@ def test_one_list_of_nodes_gives_each_pool_one_roll(home):
         ("fargate", "kubernetes", "containerd", "1.7.27"),
     }
     rolls = {row["pool"]: row for row in home.rows("actions", *scope) if row["carrier_upgrade_to"]}
-    assert picked(rolls["web"], "carrier_version", "engines", "is_image") == ("v20250704", ["runc", "containerd"], True)
+    assert rolls["web"]["carrier_version"] == "v20250627 or v20250704"
+    assert picked(rolls["web"], "engines", "is_image") == (["runc", "containerd"], True)
     assert rolls["aks"]["carrier_upgrade_to"] == "202511.07.0"
     lines = {picked(row, "name", "line"): row["release"] for row in home.rows("adoption", "--vuln", "CVE-2025-31133")}
     assert (lines["eks", "amazonlinux:2023"], lines["aks", "ubuntu:24.04"]) == ("v20251108", "202511.07.0")
