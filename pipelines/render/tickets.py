@@ -20,7 +20,7 @@ def as_markdown(overview: Overview) -> str:
 
 
 def _title(action: ActionRow) -> str:
-    return f"{words.acted_on(action)}: {words.advice(action)}"
+    return words.roll(action) or f"{words.acted_on(action)}: {words.advice(action)}"
 
 
 def _facts(action: ActionRow) -> list[str]:

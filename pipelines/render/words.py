@@ -182,16 +182,20 @@ def closes(row: ActionRow) -> str:
     return count(row.vulns, "flaw") + (f" ({count(row.escapes, 'escape')})" if row.escapes else "")
 
 
+def roll(row: ActionRow) -> str | None:
+    """The whole action in one line, if it is to give a pool a new node image."""
+    if not (row.is_image and row.is_inventory and row.carrier_upgrade_to):
+        return None
+    nodes = count(row.hosts, "node")
+    return f"Roll {pool(row)} ({nodes}) to image {row.carrier_upgrade_to}: closes {closes(row)} of {_engines(row)}"
+
+
 def action(row: ActionRow) -> str:
     verb = "is affected by" if row.verdict == "affected" else "is possibly affected by"
     exploited = ", known exploited" if row.known_exploited else ""
-    if row.is_image and row.is_inventory and row.carrier_upgrade_to:
+    if rolled := roll(row):
         doubt = "" if row.verdict == "affected" else ", which it may have"
-        return (
-            f"Roll {pool(row)} ({count(row.hosts, 'node')}) to image {row.carrier_upgrade_to}: "
-            f"closes {closes(row)} of {_engines(row)}{exploited}{doubt}. "
-            f"It runs {row.carrier} {row.carrier_version}. SLA: {sla(row)}.{owner(row)}"
-        )
+        return f"{rolled}{exploited}{doubt}. It runs {row.carrier} {row.carrier_version}. SLA: {sla(row)}.{owner(row)}"
     return (
         f"{acted_on(row)}, {running(row)}, {verb} {closes(row)}{exploited}. {advice(row)}. SLA: {sla(row)}.{owner(row)}"
     )

@@ -42,7 +42,11 @@ def test_one_list_of_nodes_gives_each_pool_one_roll(home):
     rolls = {row["pool"]: row for row in home.rows("actions", *scope) if row["carrier_upgrade_to"]}
     assert rolls["web"]["carrier_version"] == "v20250627 or v20250704"
     assert picked(rolls["web"], "engines", "is_image") == (["runc", "containerd"], True)
-    assert rolls["aks"]["carrier_upgrade_to"] == "202511.07.0"
+    assert rolls["aks"]["carrier_upgrade_to"] == "202511.12.0"
+    tickets = home.run("actions", *scope, "--format", "markdown").out
+    assert (
+        "Roll cluster/aks (1 node) to image 202511.12.0: closes 5 flaws (3 escapes) of runc and containerd" in tickets
+    )
     lines = {picked(row, "name", "line"): row["release"] for row in home.rows("adoption", "--vuln", "CVE-2025-31133")}
     assert (lines["eks", "amazonlinux:2023"], lines["aks", "ubuntu:24.04"]) == ("v20251108", "202511.07.0")
 
