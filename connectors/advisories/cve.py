@@ -1,11 +1,21 @@
 """CVE JSON 5 records."""
 
 from typing import Any
+from urllib.parse import quote
 
 from connectors.advisories.affected import claims
 from connectors.advisories.ratings import rating
+from connectors.http import NotFoundError, Service
 from models.advisories.record import FIRST_CVE_YEAR, Advisory, Origin
 from models.versions.ranges import says_nothing
+
+
+def fetch_one(service: Service, cve_id: str) -> list[Any]:
+    """From CVE Services. An id that is only reserved has no record."""
+    try:
+        return [service.get(service.address(f"/api/cve/{quote(cve_id)}")).json()]
+    except NotFoundError:
+        return []
 
 
 def parse(record: dict[str, Any]) -> Advisory:

@@ -50,8 +50,9 @@ class Assessment(NamedTuple):
     is_default: bool = False
 
 
-def how_to_tell(engine: str) -> str:
-    return f"run `{engine} --version` on the host, or the collector: `pinlag export daemonset`, or `export collector`"
+def how_to_tell(engine: Component) -> str:
+    program = engine.lineage.program or engine.name
+    return f"run `{program} --version` on the host, or the collector: `pinlag export daemonset`, or `export collector`"
 
 
 def assess(engine: Component, build: Build, basis: Basis | None = None, via: Build | None = None) -> Assessment:
@@ -102,7 +103,7 @@ def _judge_shipped(engine: Component, build: Build) -> tuple[Assessment, str | N
     if placement.version:
         placement = replace(placement, note=route)
     else:
-        placement = unplaced(f"{route}, but {placement.note}" if version else f"{route}; {how_to_tell(engine.name)}")
+        placement = unplaced(f"{route}, but {placement.note}" if version else f"{route}; {how_to_tell(engine)}")
     may_be_older = engine.name not in build.seen and carrier.history.has_unread_releases(build.version)
 
     def in_carrier(judgement: Judgement) -> Judgement:

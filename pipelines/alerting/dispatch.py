@@ -26,9 +26,9 @@ from pipelines.home.refresh import say_waiting
 from warehouse import outbox
 from warehouse.events import take_events
 from warehouse.load.inputs import may_have_news
+from warehouse.load.watched import take_beginnings
 from warehouse.read.queries import Queries, Scope
 from warehouse.store import writing
-from warehouse.watched import take_beginnings
 
 SYNC_JOB = "sync"
 _HEARTBEAT = "heartbeat"

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from connectors import exploitation, feeds
-from connectors.advisories import amazon, github, nvd, osv
+from connectors.advisories import amazon, cve, github, nvd, osv
 from connectors.advisories.records import MalformedRecordError, parse_record
 from connectors.http import Service, list_in
 from models.errors import SourceError
@@ -19,6 +19,7 @@ Question = Callable[[Service], str | None]
 
 # Only what to ask about: no verdict or class rests on these, and nothing in the answer is stored.
 SAMPLE_CVE = "CVE-2024-21626"
+_SAMPLE_CNA_RECORD = "CVE-2024-0132"
 SAMPLE_SCORED_CVE = "CVE-2022-27225"
 SAMPLE_REPOSITORY = "opencontainers/runc"
 
@@ -48,6 +49,7 @@ def _bulletins(service: Service) -> str:
 # By the service's key under `[sources]`.
 QUESTIONS: Mapping[str, Question] = {
     "nvd": lambda service: _read(nvd.fetch_one(service, SAMPLE_CVE), nvd.parse),
+    "cve": lambda service: _read(cve.fetch_one(service, _SAMPLE_CNA_RECORD), cve.parse),
     "github": _github,
     "osv": lambda service: _read(osv.fetch(service, "Go", f"github.com/{SAMPLE_REPOSITORY}"), osv.parse),
     "amazon_linux": lambda service: _counted(len(amazon.locate(service)), "list of notices", "lists of notices"),

@@ -9,10 +9,9 @@ import httpx
 from models.answers import DoctorRow
 from models.errors import InputError, SourceError, without_credentials
 from models.settings.schema import Settings
-from models.sources import AMAZON_NOTICES
 from pipelines.doctor.questions import QUESTIONS
 from pipelines.doctor.side_by_side import side_by_side
-from pipelines.sources.registry import KIND_NAMED, expected_sources
+from pipelines.sources.registry import ADDITIONS, KIND_NAMED, expected_sources
 from pipelines.sources.services import Endpoint, Services
 
 # A service's key or None for any, a pattern of the error, and the advice. The first that matches counts.
@@ -48,9 +47,10 @@ class _Target:
 def asked(settings: Settings, client: httpx.Client) -> list[DoctorRow]:
     services = Services(client, settings.sources, cache=None, is_patient=False)
     rows = side_by_side(lambda target: _ask(target, settings, services), _targets(settings))
-    if AMAZON_NOTICES in settings.sources.disabled:
-        detail = "it is disabled, or sources.osv is a mirror and sources.amazon_linux is not set"
-        rows.append(DoctorRow("service", "amazon_linux", "not_asked", detail))
+    for key, (name, main) in ADDITIONS.items():
+        if name in settings.sources.disabled:
+            detail = f"it is disabled, or sources.{main} is a mirror and sources.{key} is not set"
+            rows.append(DoctorRow("service", key, "not_asked", detail))
     return rows
 
 

@@ -14,10 +14,10 @@ from connectors.formats.toml_text import parse_toml
 from models.errors import InputError
 from models.fleet.measurements import Measurement
 from models.settings.schema import ProductChoice, Settings, Sources
-from models.sources import AMAZON_NOTICES, is_named_by
+from models.sources import is_named_by
 from models.validation import first_problem
 from pipelines.home.paths import DEFAULTS
-from pipelines.sources.registry import KINDS, all_sources
+from pipelines.sources.registry import ADDITIONS, KINDS, all_sources
 
 
 def load_settings(config: Path | None) -> Settings:
@@ -42,10 +42,10 @@ def load_settings(config: Path | None) -> Settings:
 
 
 def _kept_to_mirrors(settings: Settings, own: dict[str, Any]) -> Settings:
-    """Whoever reads the other distros' records from a mirror does not expect a request to Amazon's own address."""
-    if "amazon_linux" in own or settings.sources.addresses["osv"] == _shipped("watchlist.toml")["sources"]["osv"]:
-        return settings
-    sources = settings.sources.model_copy(update={"disabled": (*settings.sources.disabled, AMAZON_NOTICES)})
+    """Whoever reads a database from a mirror does not expect requests to a service that only adds to it."""
+    addresses, shipped = settings.sources.addresses, _shipped("watchlist.toml")["sources"]
+    off = [name for key, (name, main) in ADDITIONS.items() if key not in own and addresses[main] != shipped[main]]
+    sources = settings.sources.model_copy(update={"disabled": (*settings.sources.disabled, *off)})
     return settings.model_copy(update={"sources": sources})
 
 

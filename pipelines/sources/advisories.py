@@ -1,10 +1,12 @@
 """The advisory databases. Each engine's records in each of them are one source."""
 
+from dataclasses import replace
 from functools import partial
 
-from connectors.advisories import amazon, github, nvd, osv
+from connectors.advisories import amazon, cve, github, nvd, osv
 from models.advisories.attribution import may_concern
 from models.digests import digest
+from models.flaws.flaw import Flaw
 from models.settings.names import keywords
 from models.sources import AMAZON_NOTICES, Batch
 from models.versions.distro import OSV_DISTROS
@@ -13,6 +15,8 @@ from pipelines.sources.records import collect
 from pipelines.sources.services import GITHUB_API, NVD_API, Endpoint
 
 _OSV_API = Endpoint("osv")
+# It is asked after the others, so each retry would add to the length of a sync that has no network.
+_CVE_API = Endpoint("cve", lambda service, _settings, _cache: replace(service, retries_timeouts=False))
 _AMAZON_CDN = Endpoint("amazon_linux")
 
 
@@ -38,6 +42,32 @@ NVD = Kind(
     schedules=("advisories",),
     has_advisories=True,
     is_essential=True,
+)
+
+
+def _from_cve_services(fetch: Fetch) -> Batch:
+    ids = {flaw.name for flaw in fetch.stored.catalogue.flaws if _lacks_its_cna_s_word(flaw)}
+    listed = (record for each in sorted(ids) for record in cve.fetch_one(fetch.services[_CVE_API], each))
+    # This is no listing, so a held record that was not asked for again is not missing.
+    return collect(listed, Batch(), lambda _: [])
+
+
+def _lacks_its_cna_s_word(flaw: Flaw) -> bool:
+    claims = (claim for each in flaw.records if each.database in ("nvd", "repository") for claim in each.claims)
+    return flaw.state == "active" and flaw.name.startswith("CVE-") and not any(claim.ranges for claim in claims)
+
+
+# Not essential: it adds no flaw, and only says more of those that the others know.
+CVE = Kind(
+    name="cve",
+    asset="cna_records",
+    description="The CNA's own record of each flaw for which neither NVD nor the repository gives versions.",
+    table="records",
+    instances=only_one,
+    fetch=_from_cve_services,
+    endpoint=_CVE_API,
+    reads=("records",),
+    schedules=("advisories",),
 )
 
 

@@ -16,6 +16,7 @@ KINDS = (
     advisories.OSV,
     advisories.DISTRO,
     advisories.AMAZON,
+    advisories.CVE,
     repositories.TAGS,
     repositories.RELEASE_DATES,
     repositories.PINS,
@@ -28,6 +29,8 @@ KINDS = (
     signals.BULLETINS,
 )
 KIND_NAMED = {kind.name: kind for kind in KINDS}
+# By its key under `[sources]`: a source that only adds to another service's records, and that service's key.
+ADDITIONS = {"amazon_linux": (advisories.AMAZON.name, "osv"), "cve": (advisories.CVE.name, "nvd")}
 
 
 def all_sources(settings: Settings) -> list[Source]:
@@ -46,7 +49,8 @@ def to_fetch(kinds: Collection[Kind], settings: Settings, *, offline: bool) -> l
 
 def in_rounds(kinds: Collection[Kind]) -> Iterator[list[Kind]]:
     """Groups the kinds so that each comes after those whose tables it reads."""
-    order = TopologicalSorter({kind: [other for other in kinds if other.table in kind.reads] for kind in kinds})
+    earlier = {kind: [other for other in kinds if other.table in kind.reads and other is not kind] for kind in kinds}
+    order = TopologicalSorter(earlier)
     order.prepare()
     while ready := order.get_ready():
         yield [kind for kind in kinds if kind in ready]

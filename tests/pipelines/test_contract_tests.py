@@ -39,4 +39,4 @@ def test_the_contracts_and_the_doctor_hold_for_the_recorded_answers(tmp_path, mo
             monkeypatch, home.config, "--live", "-k", f"not {RELEASES} and not amazon"
         )
         rows = home.rows("doctor", status=3)  # the other repositories are not there
-    assert [row["state"] for row in rows if row["check"] == "service"] == ["ok"] * 7 + ["not_asked"]
+    assert [row["state"] for row in rows if row["check"] == "service"] == ["ok"] * 7 + ["not_asked"] * 2

@@ -31,7 +31,7 @@ def healthy(world, monkeypatch):
 def not_ok(home, *options, status):
     rows = home.rows("doctor", *options, status=status)
     assert SECRET not in str(rows)
-    rows = [row for row in rows if row["subject"] != "amazon_linux"]
+    rows = [row for row in rows if row["subject"] not in ("amazon_linux", "cve")]
     return {
         row["subject"]: f"{row['state']}: {row['detail']} / {row['advice']}" for row in rows if row["state"] != "ok"
     }

@@ -63,6 +63,12 @@ def test_verdicts(boundary):
     assert len(inexact) <= 0.15 * len(rows), inexact
 
 
+def test_the_cna_is_asked_for_what_only_the_go_database_knows(boundary):
+    assert picked(boundary.row("vulns", "--vuln", "CVE-2022-4318"), "engine", "severity") == ("cri-o", "high")
+    (source,) = (row for row in boundary.rows("status", status=None) if row["source"] == "cve")
+    assert source["state"] == "fresh"
+
+
 def test_escapes(boundary):
     found = {picked(row, "engine", "vuln"): row["class"] for row in boundary.rows("vulns", "--since", "2000-01-01")}
     labels = table("boundary/expected/classes.tsv")

@@ -26,7 +26,7 @@ def real(request, shipped, made_once):
 
 
 def sync_from_the_replay_server(home, is_live):
-    with replaying(home.config), pytest.MonkeyPatch.context() as patch:
+    with replaying(home.config, "--boundary"), pytest.MonkeyPatch.context() as patch:
         skipped = '["pins:codex/bubblewrap"]' if is_live else '["tags", "pins", "ancestry", "carriers"]'
         home.config.write_text(f"{home.config.read_text()}disabled = {skipped}\n")
         if is_live:
@@ -72,7 +72,7 @@ def test_look_alikes_are_no_engine_s_flaws_and_wait_for_no_review(real):
     rows = real.rows("vulns", "--since", "2000-01-01") + real.rows("reviews")
     for look_alike in table("expected/not-engine-flaws.tsv"):
         engines = {row["engine"] for row in rows if look_alike["id"] in f"{row['vuln']} {row.get('aliases')}"}
-        assert engines <= {look_alike["belongs to"].lower()}
+        assert engines <= {look_alike["belongs to"].lower().removesuffix(" containers")}
 
 
 @needs_real_records

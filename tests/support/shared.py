@@ -9,8 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from pipelines.home.settings import load_settings
-
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 DATA = SHARED / "data"
 MIRROR = Path(os.environ.get("PINLAG_TEST_MIRROR", SHARED.parent / ".mirror"))
@@ -30,9 +28,6 @@ def replaying(config, *options):
     with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
         try:
             server.stdout.readline()
-            # It also names the services that pinlag does not ask.
-            known = ("[", "bulletins", "release_feeds", *load_settings(None).sources.addresses)
-            config.write_text("".join(line for line in config.read_text().splitlines(True) if line.startswith(known)))
             yield
         finally:
             server.kill()

@@ -5,8 +5,8 @@ from tests.support.home import Home
 from tests.support.repos import Repo
 
 _SHIPPED = load_settings(None)
-# Amazon's notices stay off, as behind any mirror, unless a test gives their address.
-_SERVICES = [name for name in _SHIPPED.sources.addresses if name != "amazon_linux"]
+# Amazon's notices and CVE Services stay off, as behind any mirror, unless a test gives their address.
+_SERVICES = [name for name in _SHIPPED.sources.addresses if name not in ("amazon_linux", "cve")]
 NO_ENGINES = "".join(
     f"[{table}.{name}]\nenabled = false\n" for table in ("engines", "products") for name in getattr(_SHIPPED, table)
 )

@@ -17,8 +17,8 @@ from warehouse.load.flaws import load_flaws
 from warehouse.load.history import load_history
 from warehouse.load.terms import load_terms
 from warehouse.load.verdicts import load_verdicts
+from warehouse.load.watched import record_watched
 from warehouse.published import Stamp, stamp_of
-from warehouse.watched import record_watched
 
 
 @dataclass(frozen=True)

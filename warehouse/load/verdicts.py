@@ -151,7 +151,7 @@ def _build_row(
     if found.is_default:
         # What is installed may differ from the default, so it has no lag.
         version = spelled = None
-        why_unplaced = why_unplaced or f"{found.placement.note}, which may differ; {how_to_tell(build.engine)}"
+        why_unplaced = why_unplaced or f"{found.placement.note}, which may differ; {how_to_tell(found.engine)}"
     return {
         "build_id": build.build_id,
         "engine": build.engine,

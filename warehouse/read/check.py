@@ -153,7 +153,7 @@ def _version_doubts(found: Assessment, rows: list[CheckRow]) -> list[str]:
     if found.placement.version is None:
         return [f"The version cannot be placed: {found.placement.note}."]
     if found.is_default:
-        return [f"The {found.engine.name} that is installed may differ; {how_to_tell(found.engine.name)}."]
+        return [f"The {found.engine.name} that is installed may differ; {how_to_tell(found.engine)}."]
     unknown = [row.vuln for row in rows if row.vuln and row.verdict == "unknown"]
     return [f"No verdict for {', '.join(unknown)}."] if unknown else []
 

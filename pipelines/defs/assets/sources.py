@@ -43,7 +43,7 @@ def _fetched(kind: Kind) -> Table:
         group="sources",
         description=kind.description,
         relation=f"(from raw.{kind.table} where {own})",
-        deps=filling(*kind.reads),
+        deps=[asset for asset in filling(*kind.reads) if asset != kind.asset],
         rests_on=draw,
         draw=draw,
         checks={"answered": "Red: its last fetch failed."},
