@@ -53,7 +53,11 @@ def test_a_broken_advisory_in_a_folder_waits_for_review_and_other_files_are_name
 def test_a_since_that_is_ignored_or_moves_a_clock_is_named(quiet):
     quiet.inventory(f"{HEADER}a,vmm,1.0.0,{day(30)}\nb,vmm,1.0.0,{day(30)}\nc,vmm,1.0.0,{day(30)}\n")
     said = quiet.inventory(f"{HEADER}a,vmm,1.0.1,{day(30)}\nb,vmm,1.0.0,{day(1)}\nc,vmm,1.0.0,{day(30)}\n").said
-    assert ("a: its since is no later" in said, "b: its since has moved" in said, "c: its" in said) == (
+    assert (
+        "a: pinlag saw its last version after that since" in said,
+        "b: its since has moved" in said,
+        "c: its" in said,
+    ) == (
         True,
         True,
         False,
