@@ -49,10 +49,11 @@ def watching(world_after):
 @pytest.mark.skipif(not REAL_NODES.exists(), reason="the table of real nodes is not beside the repository")
 def test_real_nodes_get_their_real_runc_or_else_no_verdict(home):
     rows = list(csv.DictReader(REAL_NODES.read_text().splitlines(), delimiter="\t"))
+    rows = [row for row in rows if row["platform"] != "EKS AL2023"]  # the tests of node images have those
     fields = ("osImage", "containerRuntimeVersion", "kubeletVersion")
     nodes = [node(f"n{number}", **{field: row[field] for field in fields}) for number, row in enumerate(rows)]
     home.run("import", "inventory", home.write("real.json", listed(*nodes)))
-    pins = {pin["product"]: pin for pin in home.rows("pins", "--product", "real")}
+    pins = {pin["product"]: pin for pin in home.rows("pins", "--product", "real", "--engine", "runc")}
     read = {(row["carrier"], row["release"]) for row in home.rows("carriers")}
     assert len(pins) == len(rows)
     for number, row in enumerate(rows):
@@ -81,7 +82,7 @@ def test_a_node_s_creation_time_dates_only_the_version_that_it_was_created_with(
         time_passes(days)
         nodes = listed(node(kubelet=f"v1.33.{patch}+rke2r1", created=f"{created}T01:00:00Z"))
         assert "its since" not in home.run("import", "inventory", home.write("nodes.json", nodes)).said
-    changes = [row["changed_at"][:10] for row in home.rows("pins", "--history", "--product", "n1")]
+    changes = [row["changed_at"][:10] for row in home.rows("pins", "--history", "--product", "n1", "--engine", "runc")]
     time_passes(0)
     assert changes == [str(day(ago)) for ago in (50, -5, -10, -18)]
 

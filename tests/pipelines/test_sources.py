@@ -34,7 +34,8 @@ def test_each_kind_has_its_own_names_a_table_and_an_address():
 
 def test_a_kind_is_fetched_after_those_whose_tables_it_reads():
     round_of = {kind.name: number for number, kinds in enumerate(in_rounds(KINDS)) for kind in kinds}
-    assert round_of["nvd"] == round_of["tags"] == round_of["pins"] < round_of["discovery"] == round_of["epss"]
+    assert round_of["nvd"] == round_of["tags"] == round_of["pins"] < round_of["discovery"] == round_of["cve"]
+    assert round_of["cve"] < round_of["epss"]
     assert round_of["discovery"] < round_of["ancestry"]
 
 
