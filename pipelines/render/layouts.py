@@ -95,6 +95,10 @@ def _pinned(row: PinRow | PinChangeRow) -> str:
     return ", ".join(filter(None, [pinned[:12] if is_commit(pinned) else pinned, row.also_pinned]))
 
 
+def _shipped_version(row: CarrierRow) -> str:
+    return (row.engine_version or "unknown") + (" (default)" if row.certainty == "default" else "")
+
+
 def _own_line(row: PinRow | PinGroup) -> str:
     if row.line_releases_behind is None:
         return ""
@@ -271,8 +275,7 @@ CARRIERS: Layout[CarrierRow] = [
     Column("Release", lambda row: row.release),
     Column("Released", lambda row: row.released),
     Column("Engine", lambda row: row.engine),
-    Column("Version", lambda row: row.engine_version or "unknown"),
-    Column("Certainty", lambda row: row.certainty),
+    Column("Version", _shipped_version, wraps=True),
 ]
 ADOPTION: Layout[AdoptionRow] = [
     Column("Flaw", lambda row: row.vuln),

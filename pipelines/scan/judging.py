@@ -50,7 +50,11 @@ def judge_all(queries: Queries, found: Sequence[Found], acceptances: Sequence[Ac
         else:
             check = checked(pin.subject, "latest" if is_floating(pin.value) else pin.value, None, observed)
         is_beyond = number is not None and not check.is_placed and _is_beyond(number, checker.component(pin.subject))
+        # A version that was not read is one doubt, and not one more for each engine that it might ship.
+        is_unread = not host and (pin.value.endswith(UNSURE) or is_reference(pin.value) or is_floating(pin.value))
         for engine, placement in check.placements.items():
+            if is_unread and engine != pin.subject and pin.subject in check.placements:
+                continue
             rows = [row for row in check.rows if row.engine == engine]
             exposed = [row for row in rows if row.verdict in EXPOSED and row.vuln not in accepted]
             unknown = [row for row in rows if row.verdict == "unknown" and row.vuln not in accepted]
