@@ -50,11 +50,8 @@ class Endings:
             if period := self._periods.get(heir):
                 self._periods[part] = period
             if heir not in self.now:
-                if (
-                    period
-                    and period.state in ("out_of_sight", "unknown")
-                    and all(row.alert for row in self._exposures(was.condition.details))
-                ):
+                is_unseen = period and period.state in ("out_of_sight", "unknown")
+                if is_unseen and all(row.alert for row in self._exposures(period)):
                     self.now[part] = held(was.condition)
             elif heir.owner == part.owner:
                 moved = replace(self.before.pop(part), condition=replace(was.condition, incident=heir.incident))
@@ -120,7 +117,7 @@ class Endings:
         subject = details.inherited_from or details.product
         of_subject = [row for row in self.overview.pins if row.subject == subject]
         pins = [row for row in of_subject if (row.engine, row.pool_key) == (details.engine, details.pool_key)]
-        troubles: list[ExposureGroup] | list[PinGroup] = self._exposures(details)
+        troubles: list[ExposureGroup] | list[PinGroup] = self._exposures(period)
         if not details.identity:
             troubles = [row for row in pins if row.blind_spot or (ended.kind == "frozen" and row.status == "frozen")]
         if until := next(filter(None, (row.accepted_until for row in troubles)), None):
@@ -143,8 +140,12 @@ class Endings:
         build = pins[0].build if pins else "gone"
         return "Resolved", f"the pin is {build}, {gained.get(ended.kind, 'which is not affected')}"
 
-    def _exposures(self, details: Details) -> list[ExposureGroup]:
-        return self.overview.exposures_of(details.product, details.pool_key, details.owner, details.identity)
+    def _exposures(self, period: record.LastPeriod | None) -> list[ExposureGroup]:
+        """By the period, since the exposure may have moved to another pool or owner than its alert names."""
+        if not period:
+            return []
+        pool_key = period.track if period.is_inventory else None
+        return self.overview.exposures_of(period.holder, pool_key, period.owner, period.identity)
 
 
 def _last(part: Part, heirs: Mapping[Part, Part], now: Mapping[Part, Condition]) -> Part:
