@@ -137,6 +137,8 @@ class _Walk:
             if term.is_watched and not part.has_opened and not all(span.is_missing for span in known):
                 part.has_opened = True
                 changes += [] if owner in stop.receivers and day > self.flaw.known_from else ["opened"]
+        # An exposure that arrives out of sight has opened elsewhere, and its ending counts here.
+        part.has_opened |= term.is_watched and owner in stop.receivers and stop.reading.days_open is not None
         covered = [span for span in spans if span.ends_on > day and span.named_host in stop.accepted]
         owed = [span for span in spans if span.ends_on > day and span.named_host not in stop.accepted]
         state: State | Ending

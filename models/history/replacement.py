@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
@@ -33,6 +33,8 @@ class Batch(NamedTuple):
     # Of hosts that went: when, and whether others in their pool still run their software.
     went_at: datetime | None = None
     has_peers: bool = False
+    # The last day on which a file showed any of them.
+    seen_on: date = date.min
 
 
 @dataclass
@@ -68,7 +70,8 @@ class _Pairing:
 
     def within_the_pool(self, part: Part, batches: Sequence[Batch]) -> None:
         own = [each for each in self._by_pool[part[:2]] if each.part == part]
-        # Like replaces like first, or the turnover of patched hosts would make up for exposed ones that are cut off.
+        # Hosts with the same software pair first. Or new patched hosts that only replace old patched ones would
+        # also count for exposed hosts that were cut from the export.
         for batch in batches:
             twins = self._free([batch], [each for each in own if each.software == batch.software])
             self.found.paired[batch.number] += self._take(twins, batch.hosts)
@@ -100,9 +103,9 @@ class _Pairing:
         return self._new_hosts[part] == self._sizes[part]
 
     def _free(self, gone: Sequence[Batch], among: Iterable[Batch]) -> list[Batch]:
-        """A host that was there before the ones that went, or came with them, has not replaced them."""
-        since = max(each.listed_at for each in gone)
-        return [each for each in among if each.listed_at > since and self._left(each)]
+        """Only a host that came after the ones that went, and is not from an older file, can have replaced them."""
+        since, seen_on = max(each.listed_at for each in gone), max(each.seen_on for each in gone)
+        return [each for each in among if each.listed_at > since and each.seen_on >= seen_on and self._left(each)]
 
     def _are_enough(self, newcomers: Sequence[Batch], gone: Sequence[Batch]) -> bool:
         return sum(map(self._left, newcomers)) >= _ABOUT_AS_MANY * sum(map(self._left, gone))

@@ -9,9 +9,10 @@ from connectors.advisories.records import serialized
 from models.alerting.gate import Gate, doubts, violates
 from models.errors import InputError
 from models.fleet.hosts import Host
+from models.settings.policy import Acceptance
 from models.sources import RawRecord
 from tests.support.home import picked
-from tests.support.records import OTHER_CVE, OTHER_GHSA, repository_advisory
+from tests.support.records import CVE, OTHER_CVE, OTHER_GHSA, repository_advisory
 from tests.warehouse.story import DAY_0, Story, at, on
 from tests.warehouse.test_pools import TAGS, actions, changes, compliance, nodes
 from warehouse.load import fleet, raw
@@ -50,6 +51,8 @@ def test_a_cut_export_leaves_hosts_out_of_sight_and_the_whole_one_goes_on_with_t
         ("b", True, "out_of_sight"),
     }
     assert compliance(story, 61, "closed", "open", "unknown") == {"ann": (0, 0, 1)}
+    (unseen,) = story.queries(61).overview().blind_spots
+    assert (unseen.examples, unseen.blind_spot) == (["a", "b"], f"out of sight since {on(61)}")
     story.export(64, whole)
     assert (said(story, 64), actions(story, 64, "hosts", "days_overdue")) == ([], [(2, 57)])
     assert [each[:2] for each in changes(story, 64)][2:] == [(61, "out_of_sight"), (64, "breached")]
@@ -128,6 +131,61 @@ def test_a_new_node_closes_what_was_found_on_the_old_one_only_once_it_is_looked_
     assert compliance(story, 60, "met", "removed") == {"ann": outcome}
 
 
+def test_a_node_that_is_created_anew_does_not_get_back_what_was_found_on_the_missing_one():
+    story = told([node("a"), node("b"), *nodes("a b", "1.0.1")])
+    story.export(61, [node("b")])
+    story.export(62, [replace(node("a"), since=on(62)), node("b")])
+    assert story.database.column("select name from raw.stays where component = 'vmm' and ends_on is null") == ["b"]
+
+
+NO_EVIDENCE = {
+    "a patched host that is back": [(61, nodes("a", **GPU)), (68, nodes("p", "1.0.1", **GPU))],
+    "an older file of other hosts": [(68, nodes("z", "1.0.1", observed_at=at(45), **GPU))],
+    "an older file of a missing host": [(67, PATCHED), (68, nodes("a", "1.0.1", observed_at=at(45), **GPU))],
+}
+
+
+@pytest.mark.parametrize("listings", NO_EVIDENCE.values(), ids=NO_EVIDENCE)
+def test_what_was_there_before_closes_nothing(listings):
+    story = told([*nodes("a", **GPU), *nodes("p", "1.0.1", **GPU)])
+    for number, hosts in listings:
+        story.export(number, hosts)
+    assert (said(story, 68), compliance(story, 68, "closed")) == ([], {"ann": (0,)})
+    assert gate(story, 68)
+
+
+def test_a_pool_that_is_renamed_and_upgraded_too_little_keeps_the_clock_of_its_earlier_hosts():
+    story = told(nodes("a b", "0.9.0", **GPU), 58)
+    story.export(60, nodes("c d", "0.9.0", 60, **GPU))
+    story.export(61, nodes("c d", owner="ann", pool="new"))
+    story.sync(61)
+    assert actions(story, 61, "pool", "due") == [("new", on(7))]
+
+
+def test_a_breach_that_is_handed_over_while_its_version_is_unknown_still_counts_as_missed():
+    story = told(nodes("a", **GPU))
+    for number, version, owner in ((61, "unknown", "ann"), (62, "unknown", "bob"), (63, "1.0.1", "bob")):
+        story.export(number, nodes("a", version, owner=owner, pool="gpu"))
+    story.sync(63)
+    assert compliance(story, 63, "opened", "missed") == {"ann": (1, 0), "bob": (0, 1)}
+
+
+def test_an_exposure_that_has_moved_and_is_accepted_there_is_not_called_fixed():
+    story = told([*nodes("a", **GPU), *nodes("p", "1.0.1", **GPU)])
+    story.export(61, nodes("a", owner="ann", pool="new"), replace=False)
+    story.sync(61, accept=[Acceptance(product="fleet", vuln=CVE, reason="r", until=on(200))])
+    assert [each.details.why for each in story.news(61)] == [f"the risk is accepted until {on(200)}"]
+
+
+def test_removing_an_inventory_changes_no_past_outcome():
+    story = told([*nodes("a", since=2, **GPU), *PATCHED], 3)
+    for number, hosts in ((4, []), (20, nodes("b", since=20, **GPU)), (22, nodes("b", "1.0.1", **GPU))):
+        story.export(number, hosts + PATCHED)
+    fleet.remove_inventory(story.database, "fleet", story.settings, story.moment(30))
+    story.sync(30)
+    assert compliance(story, 30, "met", "missed") == {"ann": (0, 1)}
+
+
 def test_a_host_of_which_nothing_is_known_replaces_none():
     story = told(nodes("a", **GPU))
     story.export(61, [Host("b", "unidentified", "unknown", **GPU)])
@@ -161,12 +219,20 @@ def test_the_clock_and_the_incident_go_on_under_another_name(listings):
 
 
 @pytest.mark.parametrize(("version", "since", "sla"), [("1.0.1", 5, "missed"), ("1.0.0", 62, "breached")])
-def test_a_since_cannot_undo_a_sighting(version, since, sla):
-    story = told(nodes("a", since=0))
+@pytest.mark.parametrize("first_since", [0, None])
+def test_a_since_cannot_undo_a_sighting(first_since, version, since, sla):
+    story = told(nodes("a", since=first_since))
     story.export(62, nodes("a", version, since))
     (note,) = fleet.doubtful_rows(story.database)
     story.sync(62)
     assert (note[:3], story.exposure(62, "sla", "days_exposed")) == ("a: ", (sla, 62))
+
+
+def test_a_since_cannot_be_later_than_a_file_that_showed_the_version():
+    story = told(nodes("a", observed_at=at(58)))
+    story.export(60, nodes("a", since=60))
+    story.sync(60)
+    assert actions(story, 60, "due") == [(on(7),)]
 
 
 def test_a_since_between_two_sightings_is_believed_also_when_it_comes_later():
@@ -218,11 +284,14 @@ def test_owners_that_differ_only_in_case_are_one():
 
 
 def test_a_breach_is_listed_on_the_day_on_which_it_was_found_and_only_then():
-    story = told(nodes("a"))
+    story = told(nodes("a", **GPU))
     story.sync(70)
     listed = [(row.change, row.day, row.counts_from) for row in record.changes(story.queries(60))]
     assert listed == [("breached", on(60), on(8)), ("opened", on(60), on(0))]
     assert record.changes(story.queries(70)).rows == []
+    story.export(71, nodes("b", since=0, owner="bob", pool="gpu"), replace=False)
+    story.sync(71)
+    assert {(row.owner, row.day) for row in record.changes(story.queries(71))} == {("bob", on(71))}
 
 
 def test_a_foreseen_breach_keeps_its_day_though_no_sync_ran_on_it():

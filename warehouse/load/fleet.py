@@ -93,7 +93,10 @@ def _find_replacements(database: Database, now: datetime) -> None:
     database.set_variables(imported_at=now, spare_after=now - timedelta(OVERLAP_DAYS + 1))
     database.run_script("fleet/turnover.sql")
     batches: defaultdict[str, list[Batch]] = defaultdict(list)
-    for row in database.rows("select * exclude (name, stays, place), count(*) as hosts from turnover group by all"):
+    for row in database.rows(
+        "select * exclude (name, stays, place, seen_on), count(*) as hosts, max(seen_on) as seen_on "
+        "from turnover group by all"
+    ):
         kind, part = row.pop("listed_by"), Part(*map(row.pop, Part._fields))
         batches[kind].append(Batch(part=part, **row))
     if not batches:
@@ -125,8 +128,10 @@ def remove_inventory(database: Database, name: str, settings: Settings, now: dat
     )
     if not held:
         raise InputError(f"no inventory or pool with hosts is named {name!r}; `pinlag inventories` lists them")
+    # Hosts that went long ago were not removed by the user. Saying so would change their pool's past clocks.
     database.execute(
-        "update raw.stays set ending = 'removed', ends_on = coalesce(ends_on, $2), ended_at = coalesce(ended_at, $3), "
+        "update raw.stays set ending = if(awaited_until < $2, 'lapsed', 'removed'), "
+        "ends_on = coalesce(ends_on, $2), ended_at = coalesce(ended_at, $3), "
         f"awaited_until = coalesce(awaited_until, $4) where {is_named} and {_NOT_ENDED}",
         *(name, now.date(), now, now.date() + timedelta(settings.gone_after_days(held[0]["inventory"]))),
     )
@@ -141,13 +146,12 @@ def doubtful_rows(database: Database) -> list[str]:
         select name || case
             when outcome = 'outdated' then ': pinlag has seen it on ' || held.version || ' since this file was written'
             when believed is not null then ': its since has moved forward with no new version, and its SLA clocks too'
-            when keeps_version then ': its since is ignored, since pinlag has seen it otherwise'
-            else ': pinlag saw its last version after that since, so the new one counts from today'
+            when keeps_version then ': its since is ignored, because pinlag has seen it otherwise'
+            else ': its since is before the last sighting, so this version counts from today'
         end
-        from placed
-        where outcome = 'outdated' or (believed is null and stated <> coalesce(held.changed_at::date, starts_on))
-            or (believed is null and not keeps_version and stated < starts_on)
-            or (keeps_version and believed > coalesce(held.changed_at::date, held.starts_on))
+        from (select *, coalesce(held.changed_at::date, held.starts_on) as held_since from placed)
+        where outcome = 'outdated' or (believed is null and stated <> if(keeps_version, held_since, starts_on))
+            or (keeps_version and believed > held_since)
         order by name
         """
     )

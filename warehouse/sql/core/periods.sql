@@ -26,13 +26,14 @@ create or replace temp macro first_found() as table
 select happened.*, (
     select min(found_on) from raw.findings
     where findings.subject = happened.subject and findings.track = happened.track
+        and findings.owner is not distinct from happened.owner
         and findings.identity = happened.identity and findings.change = happened.change
         and found_on between starts_on and greatest(starts_on, getvariable('built_on'))
 ) as found_on
 from happened;
 
 insert into raw.findings by name
-select distinct subject, track, identity, change,
+select distinct subject, track, owner, identity, change,
     if(exists (from raw.notes where name = 'has_undated_findings'), starts_on, greatest(starts_on, getvariable('built_on')))
         as found_on
 from first_found() as listed

@@ -17,7 +17,10 @@ create table core.stretches as
 with days as (
     select subject, is_inventory, track, own_owner, named_host, engine, build_id, earlier_build_id, seen_on,
         false as is_missing, day_number(starts_on) as starts_on, day_number(pieces.ends_on) as ends_on,
-        if(ending in ('missing', 'removed') and missing_until = pieces.ends_on, ending, null) as lost
+        case
+            when ending = 'removed' then 'removed'
+            when ending in ('missing', 'lapsed') and missing_until = pieces.ends_on then 'missing'
+        end as lost
     from pieces
     union all by name
     select subject, is_inventory, track, own_owner, named_host, engine, build_id, earlier_build_id, seen_on,

@@ -67,8 +67,11 @@ with paired as (
     left join version_keys as arriving_key on arriving_key.spelling = arriving.version
     left join version_keys as held_key on held_key.spelling = held.version
     where arriving.version is not null or is_listed
-        -- A node that is back brings back what was found on it.
-        or (is_awaited and is_among_nodes and not was_listed and held.listed_by not in getvariable('kinds'))
+        -- A node that is back brings back what was found on it, unless it has been created anew.
+        or (
+            is_awaited and is_among_nodes and not was_listed and held.listed_by not in getvariable('kinds')
+            and coalesce(created_on <= held.observed_at::date, true)
+        )
 )
 select *,
     case
@@ -80,7 +83,8 @@ select *,
         -- What was found on a node does not hold for a later one of the same name.
         when version is null and held.is_listed and hosts.created_on > held.observed_at::date then 'removed'
         when version is null then 'kept'
-        when held.is_listed and not is_same_version and observed_at::date < held.observed_at::date then 'outdated'
+        when (held.is_listed or held.is_awaited) and not is_same_version and observed_at::date < held.observed_at::date
+            then 'outdated'
         when not coalesce(held.is_listed, false) then 'added'
         when is_same_version then 'unchanged'
         else 'changed'
@@ -119,14 +123,14 @@ bounded as (
         if(keeps_version, held.not_before, greatest(held.observed_at::date, held.changed_at::date + 1, held.ends_on))
             as not_before,
         if(keeps_version, held.listed_at, this_moment()) as listed_at,
+        if(keeps_version, least(held.listed_at, held.observed_at)::date, this_day()) as not_after,
         -- A node that was created before it was last seen has changed in place, on a day that it does not tell.
         case
             when held.position is null then coalesce(since, if(is_first_look, creation, null))
             when keeps_version and held.began_with = 0 and held.changed_at is null then coalesce(since, creation)
             when not since_is_creation or (not keeps_version and since > held.observed_at::date) then since
         end as stated,
-        if(stated between coalesce(not_before, stated) and listed_at::date and outcome <> 'outdated', stated, null)
-            as believed
+        if(stated between coalesce(not_before, stated) and not_after and outcome <> 'outdated', stated, null) as believed
     from (
         select *, coalesce(hosts.created_on, hosts.known_creation::date) as creation,
             -- What one kind of file tells of a host for the first time was there before.
@@ -143,7 +147,8 @@ select name, component, owner, pool, pool_key, outcome, stated, believed, not_be
     if(is_as_held, held.listed_by, listed_by) as listed_by,
     if(is_as_held, held.observed_at, greatest(observed_at, if(keeps_version, held.observed_at, null))) as observed_at,
     coalesce(hosts.is_among_nodes or hosts.was_node, false) as is_node,
-    hosts.host_since is null or (is_first_look and held.position is null) as is_spare,
+    -- A host that is back as it was is not new, however long it was away.
+    (hosts.host_since is null or (is_first_look and held.position is null)) and not is_same_version as is_spare,
     case
         when keeps_version then this_day()
         when believed is not null then believed
@@ -181,13 +186,14 @@ update raw.stays
 set ending = 'missing', ends_on = this_day(), ended_at = this_moment(), awaited_until = getvariable('awaited_until')
 where rowid in (select held.stay from compared where outcome = 'removed');
 
--- Where all hosts on a version have moved, their pool has, and its whole clock goes with them.
+-- Where all hosts on a version have moved, their pool has, and its whole clock goes with them. If they also changed
+-- version they may be patched, so a pool that was there before gets only their own exposed days.
 update raw.stays
 set ending = 'changed', ended_at = coalesce(ended_at, this_moment()), ends_on = coalesce(ends_on, followers.starts_on),
     followed_on = followers.starts_on,
     heirs = if(is_last, [{inventory: inventory, pool_key: followers.pool_key, owner: followers.owner}], null)
 from (
-    select *, keeps_version
+    select *, (keeps_version or pool_key not in (select pool_key from held where is_listed))
         and bool_and(pool_key <> held.pool_key) over (partition by held.pool_key, component, held.version) as is_last
     from placed
 ) as followers

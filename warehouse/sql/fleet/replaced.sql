@@ -5,7 +5,7 @@ from turnover join pairs using (number);
 
 update raw.stays set is_spare = false where rowid in (select stay from paired where is_paired and not has_gone);
 
--- Heirs that prove no fix take the clock, and leave the hosts missing.
+-- Hosts that have heirs but no pair stay missing: their clock goes on with the heirs, and nothing is closed.
 update raw.stays
 set ending = if(is_paired and ending = 'missing', 'replaced', ending), heirs = paired.heirs,
     followed_on = if(is_paired or followed_on is null, getvariable('imported_at')::date, followed_on)

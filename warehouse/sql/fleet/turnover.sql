@@ -17,7 +17,7 @@ peers as (select distinct inventory, pool_key, component, version, true as has_p
 each_host as (
     select listed_by, inventory, pool_key, owner, name, ended_at as went_at, list(stay) as stays,
         string_agg(component || ' ' || version, ', ' order by component) as software, min(listed_at) as listed_at,
-        bool_and(has_peers is not null) as has_peers
+        bool_and(has_peers is not null) as has_peers, max(observed_at)::date as seen_on
     from (from gone union all from spare)
     left join peers using (inventory, pool_key, component, version)
     group by listed_by, inventory, pool_key, owner, name, ended_at

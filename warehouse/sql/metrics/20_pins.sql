@@ -155,7 +155,7 @@ create or replace macro first_names(names) as list_sort(flatten(list(names)))[:5
 
 -- One row for each place of a product's pin, and for each version that an owner's hosts in a pool run.
 -- A product that runs inside another is answered with the other's pins. `only_owners` is a list, or null for all.
--- Missing hosts are listed if they were frozen or unknown and no other host shows that, since a gate would else pass.
+-- Missing hosts are listed as blind spots if they were exposed, frozen or unknown, and no other host shows that.
 create or replace macro pin_groups_as_of(members, as_of, only_names, only_owners) as table
 with asked as (
     from cohorts_as_of(members, as_of, only_names) where only_owners is null or owner in only_owners
@@ -165,12 +165,20 @@ outer_pins as (
     where inherited_from is null and not is_inventory and subject in (select subject from asked where not is_inventory)
 ),
 held_cohorts as (from asked where is_inventory union all by name from outer_pins),
+unseen_builds as (
+    select (subject, track, owner, build_id) as unseen_build
+    from core.periods join core.open_flaws using (flaw_id)
+    where state = 'out_of_sight' and starts_on <= as_of and as_of < ends_on
+),
 shown as (
     select * replace (if(is_missing, 'out of sight since ' || ends_on, blind_spot) as blind_spot,
         if(is_missing, null, frozen_sla) as frozen_sla)
     from with_state('held_cohorts', as_of) as states
     qualify not is_missing or (
-        (states.blind_spot is not null or states.frozen_sla = 'breached')
+        (
+            states.blind_spot is not null or states.frozen_sla = 'breached'
+            or exists (from unseen_builds where unseen_build is not distinct from (subject, track, owner, build_id))
+        )
         and bool_and(is_missing) over (partition by subject, track, owner, build_id)
     )
 )

@@ -117,7 +117,8 @@ create or replace macro inventories_as_of(as_of) as table
 select inventory, count(distinct product) filter (not is_missing) as hosts,
     coalesce(list_sort(list_distinct(list(owner))), []) as owners,
     coalesce(min(observed_at) filter (listed_by <> 'sbom' and not is_missing), max(observed_at)) as observed_at,
-    coalesce(bool_or(is_stale), false) as stale, count(distinct product) filter (is_missing) as missing,
+    coalesce(bool_or(is_stale), false) as stale,
+    count(distinct product) - count(distinct product) filter (not is_missing) as missing,
     coalesce(list_sort(list_distinct(list(pool))), []) as pools
 from cohorts_as_of('core.members', as_of, null::varchar[]) as held
 left join (select source, is_stale from sources_as_of(as_of)) as ages on ages.source = 'inventory:' || inventory

@@ -15,6 +15,7 @@ create table raw.stays (
     is_spare boolean not null default false,
     starts_on date not null, ends_on date, ended_at timestamp,
     -- 'changed': the next stay follows. 'replaced' by other hosts. 'missing' from a listing. 'removed' by the user.
+    -- 'lapsed': it was missing, and no longer expected back, when the user removed its pool.
     ending varchar,
     -- Of a host that went: the last day on which it is expected back, and the day on which it or its heirs came.
     awaited_until date, followed_on date,
@@ -96,8 +97,8 @@ drop table raw.inventory_moves;
 
 -- The day on which pinlag found that an exposure had opened or breached. That may be long after it did.
 create table raw.findings (
-    subject varchar not null, track varchar not null, identity varchar not null, change varchar not null,
-    found_on date not null
+    subject varchar not null, track varchar not null, owner varchar, identity varchar not null,
+    change varchar not null, found_on date not null
 );
 
 -- What this home has already listed under `changes` keeps its day.
