@@ -117,17 +117,21 @@ def test_both_owners_hear_of_a_handover_and_of_the_real_end(flawed, others):
 def test_a_pool_whose_unpatched_host_moved_away_is_not_called_fixed(flawed, time_passes):
     """The host that moves is not among the five that the alert names."""
     stayers = [f"a{n}" for n in range(5)]
-    pool(flawed, *(f"{name},1.0.0,ann,gpu" for name in (*stayers, "z")), "y,1.0.0,ann,cpu")
+    pool(flawed, *(f"{name},1.0.0,ann,gpu" for name in (*stayers, "z")), "y,1.0.0,ann,cpu", "w,1.0.1,bob,lab")
     flawed.sync()
     time_passes(1)
-    pool(flawed, *(f"{name},1.0.1,ann,gpu" for name in stayers), "z,1.0.0,bob,lab", "y,1.0.1,bob,lab")
+    pool(
+        flawed, *(f"{name},1.0.1,ann,gpu" for name in stayers), "z,1.0.0,bob,lab", "y,1.0.1,bob,lab", "w,1.0.1,bob,lab"
+    )
     news = {(alert["pool"], alert["kind"]): alert.get("why") for alert in flawed.news()}
     assert news == {
         ("gpu", "handed_over"): "it has passed to bob, and its SLA clock goes on",
         ("cpu", "resolved"): "none of its hosts has the flaw any more",
         ("lab", "breach"): None,
     }
-    pool(flawed, *(f"{name},1.0.1,ann,gpu" for name in stayers), "z,1.0.1,bob,lab", "y,1.0.1,bob,lab")
+    pool(
+        flawed, *(f"{name},1.0.1,ann,gpu" for name in stayers), "z,1.0.1,bob,lab", "y,1.0.1,bob,lab", "w,1.0.1,bob,lab"
+    )
     assert sorted(picked(alert, "pool", "kind") for alert in flawed.news()) == [
         ("gpu", "resolved"),
         ("lab", "resolved"),

@@ -186,6 +186,12 @@ def test_removing_an_inventory_changes_no_past_outcome():
     assert compliance(story, 30, "met", "missed") == {"ann": (0, 1)}
 
 
+def test_two_copies_that_are_patched_to_one_version_have_closed():
+    story = told([*nodes("a", "0.9.0", **GPU), *nodes("a#2", **GPU)], 2)
+    story.export(3, nodes("a", "1.0.1", **GPU))
+    assert (said(story, 3)[0], compliance(story, 3, "met")) == (("resolved", "Resolved"), {"ann": (1,)})
+
+
 def test_a_host_of_which_nothing_is_known_replaces_none():
     story = told(nodes("a", **GPU))
     story.export(61, [Host("b", "unidentified", "unknown", **GPU)])

@@ -182,8 +182,13 @@ set distro = placed.distro, seen_with = placed.seen_with, purl = placed.purl, su
 from placed
 where stays_on and stays.rowid = held.stay;
 
+-- A further version is not missing from a host that shows a known version of that component: its copies now agree.
 update raw.stays
-set ending = 'missing', ends_on = this_day(), ended_at = this_moment(), awaited_until = getvariable('awaited_until')
+set ends_on = this_day(), ended_at = this_moment(), awaited_until = getvariable('awaited_until'),
+    ending = if(
+        (host_of(name), component) in (select (name, component) from arriving where version <> 'unknown'),
+        'replaced', 'missing'
+    )
 where rowid in (select held.stay from compared where outcome = 'removed');
 
 -- Where all hosts on a version have moved, their pool has, and its whole clock goes with them. If they also changed
