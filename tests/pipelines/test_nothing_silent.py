@@ -54,7 +54,7 @@ def test_a_since_that_is_ignored_or_moves_a_clock_is_named(quiet):
     quiet.inventory(f"{HEADER}a,vmm,1.0.0,{day(30)}\nb,vmm,1.0.0,{day(30)}\nc,vmm,1.0.0,{day(30)}\n")
     said = quiet.inventory(f"{HEADER}a,vmm,1.0.1,{day(30)}\nb,vmm,1.0.0,{day(1)}\nc,vmm,1.0.0,{day(30)}\n").said
     assert (
-        "a: pinlag saw its last version after that since" in said,
+        "a: its since is before the last sighting" in said,
         "b: its since has moved" in said,
         "c: its" in said,
     ) == (
